@@ -1,0 +1,66 @@
+"""Graph signal processing and spectral graph neural networks in JAX."""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from gsp_jax import kernels
+from gsp_jax.filters.apply import apply_filter
+from gsp_jax.filters.convolution import cheb_conv, gcn_conv
+from gsp_jax.filters.design import cheb_coefficients, cheb_order
+from gsp_jax.filters.polynomial import cheb_basis, cheb_filter, poly_filter
+from gsp_jax.graphs.checks import check_graph
+from gsp_jax.graphs.convert import as_sparse
+from gsp_jax.graphs.edges import from_edges
+from gsp_jax.graphs.symmetry import symmetrize
+from gsp_jax.linalg.bounds import rescale, spectral_bound
+from gsp_jax.linalg.extreme import max_eigenvalue
+from gsp_jax.operators import SparseMatrix
+from gsp_jax.spectral.fourier import FourierBasis, fourier_basis
+from gsp_jax.spectral.laplacians import gcn_adjacency, laplacian
+from gsp_jax.spectral.transform import convolve, gft, igft, spectral_filter
+from gsp_jax.spectral.variation import smoothness
+
+if TYPE_CHECKING:
+    from gsp_jax import datasets as datasets
+    from gsp_jax import nn as nn
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "FourierBasis",
+    "SparseMatrix",
+    "apply_filter",
+    "as_sparse",
+    "cheb_basis",
+    "cheb_coefficients",
+    "cheb_conv",
+    "cheb_filter",
+    "cheb_order",
+    "check_graph",
+    "convolve",
+    "fourier_basis",
+    "from_edges",
+    "gcn_adjacency",
+    "gcn_conv",
+    "gft",
+    "igft",
+    "kernels",
+    "laplacian",
+    "max_eigenvalue",
+    "poly_filter",
+    "rescale",
+    "smoothness",
+    "spectral_bound",
+    "spectral_filter",
+    "symmetrize",
+]
+
+_LAZY = ("datasets", "io", "nn", "plot")
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import the packages that need Flax, Matplotlib or pandas on first use."""
+    if name in _LAZY:
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Spectral filters: kernels, their polynomial approximations, and the recurrence that runs them."""

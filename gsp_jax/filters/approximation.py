@@ -1,0 +1,69 @@
+"""Chebyshev series from samples, and their errors, for NumPy and JAX arrays alike.
+
+Samples lie on Lobatto grids, which include both ends of [0, lmax]. Their sizes are powers of two,
+so a coarse grid is every few points of a fine one.
+"""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Float, Inexact
+
+from gsp_jax.operators.numerics import epsilon
+
+
+def grid(intervals: int) -> Float[np.ndarray, " points"]:
+    """Return `intervals + 1` points that fall from 1 to 0."""
+    return np.sin(np.linspace(np.pi / 2, 0, intervals + 1)) ** 2
+
+
+def grid_size(order: int, least: int = 64) -> int:
+    """Return a number of intervals on which a series of this order has little aliasing."""
+    return max(least, 1 << (4 * order - 1).bit_length())
+
+
+def series(samples: Inexact[Any, "*bank points"], order: int) -> Inexact[Any, "*bank terms"]:
+    """Return the coefficients up to `order`, from samples on a grid of at least its `grid_size`."""
+    intervals = grid_size(order)
+    coarse = samples[..., :: (samples.shape[-1] - 1) // intervals]
+    # Taking the constant out first makes a constant kernel's series exact.
+    constant, first = coarse[..., -1:], np.arange(order + 1) == 0
+    theta = _cosine_sums(coarse - constant)[..., : order + 1] / intervals
+    return _namespace(samples).where(first, theta / 2 + constant, theta)
+
+
+def truncation_error(samples: Inexact[Any, "*bank points"], theta: Inexact[Any, "*bank terms"]) -> Any:
+    """Return the largest error of a series on the samples' grid, relative to each filter's peak."""
+    padding = [(0, 0)] * (theta.ndim - 1) + [(0, samples.shape[-1] - theta.shape[-1])]
+    values = (_cosine_sums(_namespace(samples).pad(theta, padding)) + theta[..., :1]) / 2
+    return _relative(abs(values - samples), samples)
+
+
+def rounding_error(samples: Inexact[Any, "*bank points"], dtype: Any) -> Any:
+    """Estimate the relative error of filtering in `dtype`.
+
+    Rounding the rescaled matrix moves each eigenvalue by about lmax eps / 4.
+    """
+    points = grid(samples.shape[-1] - 1)
+    steps = np.maximum(-np.diff(points), epsilon(dtype) * 256)
+    slopes = abs(samples[..., 1:] - samples[..., :-1]) / steps
+    return epsilon(dtype) * (2 + _relative(slopes, samples) / 4)
+
+
+def _relative(errors: Any, samples: Any) -> Any:
+    peaks = abs(samples).max(-1)
+    return (errors.max(-1) / (peaks + (peaks == 0))).max(initial=0)
+
+
+def _cosine_sums(values: Any) -> Any:
+    """The type-1 cosine transform."""
+    xp = _namespace(values)
+    mirrored = xp.concatenate([values, values[..., -2:0:-1]], axis=-1)
+    if xp.iscomplexobj(values):
+        return xp.fft.fft(mirrored)[..., : values.shape[-1]]
+    return xp.fft.rfft(mirrored).real
+
+
+def _namespace(array: Any) -> Any:
+    return np if isinstance(array, np.ndarray) else jnp

@@ -1,0 +1,1 @@
+"""Building graphs: conversion, edge lists and checks."""

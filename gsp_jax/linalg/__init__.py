@@ -1,0 +1,1 @@
+"""Linear algebra that needs only the product with a matrix."""

@@ -1,0 +1,58 @@
+"""The Lanczos recurrence, run on each graph of an operator at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Inexact
+
+from gsp_jax.operators import Operator
+from gsp_jax.operators.numerics import divide_or_zero, epsilon, inverse_sqrt
+
+
+class LanczosState(NamedTuple):
+    """The last two basis vectors, and the tridiagonal entries that the last step found."""
+
+    current: Inexact[Array, " n"]
+    previous: Inexact[Array, " n"]
+    alpha: Float[Array, "*graphs"]
+    beta: Float[Array, "*graphs"]
+
+
+def inner(M: Operator, a: Array, b: Array) -> Array:
+    """Return the inner product of two vectors on each graph."""
+    return M.graph_sum(a.conj() * b)
+
+
+def normalize(M: Operator, v: Array) -> Array:
+    """Scale a vector to unit length on each graph where it is not zero."""
+    return v * M.spread(inverse_sqrt(inner(M, v, v).real))
+
+
+def lanczos_steps(S: Operator) -> tuple[LanczosState, Callable[[LanczosState], LanczosState]]:
+    """Return a fixed random start and the step of the recurrence, for a Hermitian S of norm near 1.
+
+    No basis is kept or reorthogonalised, which leaves the extreme Ritz values sound. After a
+    breakdown the vectors and entries are zero.
+    """
+
+    def step(state: LanczosState) -> LanczosState:
+        residual = S.apply(state.current, addend=-S.spread(state.beta) * state.previous)
+        alpha = inner(S, state.current, residual).real
+        residual -= S.spread(alpha) * state.current
+        beta = jnp.sqrt(inner(S, residual, residual).real)
+        beta = jnp.where(beta > epsilon(S.dtype), beta, 0)
+        return LanczosState(divide_or_zero(residual, S.spread(beta)), state.current, alpha, beta)
+
+    start = normalize(S, _noise(S.num_nodes).astype(S.dtype))
+    zero = jnp.zeros(S.graph_shape, start.real.dtype)
+    return LanczosState(start, jnp.zeros_like(start), zero, zero), step
+
+
+def _noise(n: int) -> Float[Array, " n"]:
+    """Hash the node numbers into (-1, 1): `jax.random` would double the time to compile."""
+    bits = jax.lax.iota(jnp.uint32, n) + 1
+    for multiplier in (0x7FEB352D, 0x6C8E9CF5, 0x2C1B3C6D):
+        bits = (bits ^ (bits >> 15)) * multiplier
+    return bits.astype(jnp.float32) / 2.0**31 - 1

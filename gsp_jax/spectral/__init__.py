@@ -1,0 +1,1 @@
+"""Laplacians, the Fourier basis and what is computed in it."""
