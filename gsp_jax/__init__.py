@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from gsp_jax import kernels
+from gsp_jax import generators, kernels
 from gsp_jax.filters.apply import apply_filter
 from gsp_jax.filters.convolution import cheb_conv, gcn_conv
 from gsp_jax.filters.design import cheb_coefficients, cheb_order
@@ -12,6 +12,8 @@ from gsp_jax.filters.polynomial import cheb_basis, cheb_filter, poly_filter
 from gsp_jax.graphs.checks import check_graph
 from gsp_jax.graphs.convert import as_sparse
 from gsp_jax.graphs.edges import from_edges
+from gsp_jax.graphs.export import to_edges, to_networkx
+from gsp_jax.graphs.neighbors import knn_graph, radius_graph
 from gsp_jax.graphs.symmetry import symmetrize
 from gsp_jax.linalg.bounds import rescale, spectral_bound
 from gsp_jax.linalg.extreme import max_eigenvalue
@@ -24,6 +26,7 @@ from gsp_jax.spectral.variation import smoothness
 if TYPE_CHECKING:
     from gsp_jax import datasets as datasets
     from gsp_jax import nn as nn
+    from gsp_jax import plot as plot
 
 __version__ = "0.1.0"
 
@@ -43,17 +46,22 @@ __all__ = [
     "from_edges",
     "gcn_adjacency",
     "gcn_conv",
+    "generators",
     "gft",
     "igft",
     "kernels",
+    "knn_graph",
     "laplacian",
     "max_eigenvalue",
     "poly_filter",
+    "radius_graph",
     "rescale",
     "smoothness",
     "spectral_bound",
     "spectral_filter",
     "symmetrize",
+    "to_edges",
+    "to_networkx",
 ]
 
 _LAZY = ("datasets", "io", "nn", "plot")
