@@ -13,7 +13,11 @@ from gsp_jax.graphs.checks import check_graph
 from gsp_jax.graphs.convert import as_sparse
 from gsp_jax.graphs.edges import from_edges
 from gsp_jax.graphs.export import to_edges, to_networkx
+from gsp_jax.graphs.hops import k_hop_subgraph
+from gsp_jax.graphs.images import image_graph, patch_graph
+from gsp_jax.graphs.meshes import mesh_graph
 from gsp_jax.graphs.neighbors import knn_graph, radius_graph
+from gsp_jax.graphs.structure import connected_components, keep_strongest, remove_self_loops, subgraph
 from gsp_jax.graphs.symmetry import symmetrize
 from gsp_jax.linalg.bounds import rescale, spectral_bound
 from gsp_jax.linalg.extreme import max_eigenvalue
@@ -41,6 +45,7 @@ __all__ = [
     "cheb_filter",
     "cheb_order",
     "check_graph",
+    "connected_components",
     "convolve",
     "fourier_basis",
     "from_edges",
@@ -49,16 +54,23 @@ __all__ = [
     "generators",
     "gft",
     "igft",
+    "image_graph",
+    "k_hop_subgraph",
+    "keep_strongest",
     "kernels",
     "knn_graph",
     "laplacian",
     "max_eigenvalue",
+    "mesh_graph",
+    "patch_graph",
     "poly_filter",
     "radius_graph",
+    "remove_self_loops",
     "rescale",
     "smoothness",
     "spectral_bound",
     "spectral_filter",
+    "subgraph",
     "symmetrize",
     "to_edges",
     "to_networkx",

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from jaxtyping import ArrayLike, Float, Int
 
+from gsp_jax.graphs.images import lattice_links
 from gsp_jax.graphs.neighbors import as_finite, knn_graph, undirected
 from gsp_jax.operators import SparseMatrix
 from gsp_jax.operators.arguments import as_count
@@ -150,16 +151,6 @@ def barabasi_albert(n: int, m: int, *, seed: Seed) -> Embedded:
         ends += sorted(targets) + [node] * m
     first, second = np.array(ends).reshape(-1, 2, m).swapaxes(0, 1).reshape(2, -1)
     return _embed(first, second, _disc(n, n))
-
-
-def lattice_links(
-    nodes: Int[np.ndarray, "rows columns"], *, diagonal: bool = False
-) -> Int[np.ndarray, "2 m"]:
-    """Return the pairs of numbers that are next to each other in a table."""
-    pairs = [(nodes[:, :-1], nodes[:, 1:]), (nodes[:-1], nodes[1:])]
-    if diagonal:
-        pairs += [(nodes[:-1, :-1], nodes[1:, 1:]), (nodes[:-1, 1:], nodes[1:, :-1])]
-    return np.hstack([np.stack(pair).reshape(2, -1) for pair in pairs])
 
 
 def _as_size(value: Any, name: str, minimum: int = 1) -> int:

@@ -60,7 +60,7 @@ def radius_graph(
         >>> gsp.radius_graph([[0.0], [1.0], [3.0]], 1.5).edges.tolist()
         [[0], [1]]
     """
-    points, radius = as_points(points, "points"), _as_length(radius, "radius")
+    points, radius = as_points(points, "points"), as_positive(radius, "radius")
     n, tree = len(points), KDTree(points, balanced_tree=False)
     sample = points[np.random.default_rng(0).integers(n, size=200)] if n else points
     links = tree.query_ball_point(sample, radius, return_length=True).sum() * n // 200 - n
@@ -81,7 +81,7 @@ def gaussian(distances: Float[np.ndarray, " m"], sigma: float | None) -> Float[n
     if sigma is None:
         sigma = distances.sum() / np.count_nonzero(distances) if distances.any() else 1.0
     with np.errstate(over="ignore"):
-        return np.maximum(np.exp(-0.5 * (distances / _as_length(sigma, "sigma")) ** 2), MIN_WEIGHT)
+        return np.maximum(np.exp(-0.5 * (distances / as_positive(sigma, "sigma")) ** 2), MIN_WEIGHT)
 
 
 def as_finite(values: Any, name: str) -> np.ndarray:
@@ -109,7 +109,8 @@ def as_points(points: Any, name: str) -> Float[np.ndarray, "n dim"]:
     return array
 
 
-def _as_length(value: Any, name: str) -> float:
+def as_positive(value: Any, name: str) -> float:
+    """Return one concrete positive number."""
     number = value.item() if getattr(value, "shape", None) == () else value
     if not isinstance(number, numbers.Real) or not float(number) > 0:
         raise ValueError(f"{name} must be a positive number, not {value!r}.")

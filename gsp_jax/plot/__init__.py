@@ -1,6 +1,7 @@
-"""Pictures of signals, spectra and filters. Each function takes `ax=` and returns the axes."""
+"""Pictures of signals, spectra and filters. Each drawing function takes `ax=` and returns the axes."""
 
 from gsp_jax.plot.graphs import graph, signal
 from gsp_jax.plot.placement import layout
+from gsp_jax.plot.spectra import response, spectrum
 
-__all__ = ["graph", "layout", "signal"]
+__all__ = ["graph", "layout", "response", "signal", "spectrum"]

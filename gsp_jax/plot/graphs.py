@@ -71,8 +71,10 @@ def signal(
         options["vmin"] = -highest if limits[0] is None else lowest
         options["vmax"] = -lowest if limits[1] is None else highest
     cmap = plt.get_cmap(options.pop("cmap", "coolwarm" if signed else None)).with_extremes(bad="black")
-    colors = values.filled(np.nan)
-    ax, dots = _draw(matrix, coordinates, ax, c=colors, cmap=cmap, plotnonfinite=True, **options)
+    # scatter would leave out the nodes without a value, so they are masked only afterwards.
+    colors = values.filled(values.mean() if values.count() else 0)
+    ax, dots = _draw(matrix, coordinates, ax, c=colors, cmap=cmap, **options)
+    dots.set_array(values)
     if colorbar:
         ax.figure.colorbar(dots, ax=ax, shrink=0.8).set_label(label or "", parse_math=False)
     return ax
@@ -139,7 +141,7 @@ def _draw(
     ax = axes(ax, title, points.shape[1])
     # The diameter, in points, at which evenly spread nodes would leave room between them.
     room = min(ax.bbox.size) * 72 / ax.figure.dpi
-    diameter = float(np.clip(0.5 * room / np.sqrt(max(n, 1)), 1.2, 12))
+    diameter = float(np.clip(0.4 * room / np.sqrt(max(n, 1)), 1.2, 12))
     rasterized = n > _MAX_VECTOR_NODES
     if edges and n:
         _draw_edges(ax, matrix, points, linewidth=np.clip(diameter / 10, 0.2, 1), rasterized=rasterized)
@@ -152,9 +154,11 @@ def _draw(
     dots = ax.scatter(*points.T, **defaults | style)
     for point, name in zip(points, nodes, strict=True) if nodes is not None else ():
         ax.text(*point, f"  {name}", fontsize="small", va="bottom", parse_math=False, zorder=3)
+    if points.shape[1] == 3:
+        ax.set_box_aspect((1, 1, 1), zoom=1.3)
     # Points on a line would flatten a box that followed them.
     flat = not n or np.ptp(points, axis=0).min() <= 0.05 * np.ptp(points, axis=0).max()
-    ax.set_aspect("equal", adjustable="datalim" if flat else "box")
+    ax.set_aspect("equal", adjustable="datalim" if flat or points.shape[1] == 3 else "box")
     ax.set_axis_off()
     return ax, dots
 
