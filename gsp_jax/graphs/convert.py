@@ -84,7 +84,7 @@ def _from_traced_arcs(arcs: foreign.Arcs, directed: bool | None) -> SparseMatrix
     A = from_edges(*arcs[:3], num_nodes=arcs.num_nodes, directed=True, edge_mask=arcs.mask)
     if directed is not False:
         return A
-    return symmetrize(A).scale_graphs(jnp.where(A.asymmetric(), jnp.nan, 1))  # type: ignore[return-value, union-attr]
+    return symmetrize(A).scale_graphs(jnp.where(A.asymmetric(), jnp.nan, 1))  # type: ignore[union-attr]
 
 
 def to_csr(obj: Any) -> scipy.sparse.csr_array:

@@ -166,8 +166,8 @@ def _pyg(data: Any, weight: Any) -> Arcs:
 
 
 def _jraph(graph: Any, weight: Any, padded: bool | None) -> Arcs:
-    if graph.n_node.ndim != 1:
-        raise ValueError(f"n_node has shape {graph.n_node.shape}: use vmap over a stack of GraphsTuples.")
+    if np.ndim(graph.n_node) != 1:
+        raise ValueError(f"n_node has shape {np.shape(graph.n_node)}: use vmap over a stack of GraphsTuples.")
     xp = jnp if is_traced((graph.senders, graph.receivers, graph.n_node)) else np
     ends = (graph.senders, graph.receivers) if graph.senders is not None else np.zeros((2, 0), int)
     senders, receivers, sizes = (xp.asarray(array) for array in (*ends, graph.n_node))

@@ -45,7 +45,7 @@ def knn_graph(
     require_size(n * k, "entries")
     distances, neighbors = _nearest(points, k)
     chosen = scipy.sparse.csr_array(
-        (gaussian(distances.ravel(), sigma), neighbors.ravel(), np.arange(0, n * k + 1, k, np.int32)), (n, n)
+        (gaussian(distances.ravel(), sigma), neighbors.ravel(), k * np.arange(n + 1, dtype=np.int32)), (n, n)
     )
     chosen.sort_indices()
     return as_sparse(chosen.minimum(chosen.T) if mutual else chosen.maximum(chosen.T), directed=False)
@@ -131,8 +131,7 @@ def _nearest(points: np.ndarray, k: int) -> tuple[Float[np.ndarray, "n k"], Int[
         found[tied] = np.take_along_axis(found[tied], np.lexsort((found[tied], d[tied])), 1)
         others = found[:, : k + 1] != rows[:, None]
         others[:, k] &= ~others.all(1)
-        for result, values in [(distances, d), (neighbors, found)]:
-            result[rows] = values[:, : k + 1][others].reshape(-1, k)
+        distances[rows], neighbors[rows] = (v[:, : k + 1][others].reshape(-1, k) for v in (d, found))
         return rows[(d[:, k] == d[:, -1]) & (width < len(eligible))]
 
     # Asking in the tree's own order keeps it in the cache.
