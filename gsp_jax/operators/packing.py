@@ -115,6 +115,9 @@ def _place(matrix: csr_array, order: Any, rank: Any) -> tuple[tuple[np.ndarray, 
 
     head_width, tail_width = choose_widths(degrees)
     chunks = _chunks(degrees, head_width, tail_width).astype(np.int32)
+    if chunks.sum() > 1024:
+        # XLA vectorises a loop only if it splits evenly between threads.
+        chunks[-1] += -chunks.sum() % 16
     nodes = np.arange(n, dtype=np.int32)
     tail_rows = np.repeat(nodes, chunks)
     place = np.arange(len(rows), dtype=np.int32) - np.repeat(_starts(degrees), degrees)

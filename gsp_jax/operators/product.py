@@ -13,7 +13,7 @@ from gsp_jax.operators.primitive import Multilinear
 
 LANES = 8
 _UNROLL_LIMIT = 400
-_CACHE_BYTES = 8 << 20
+_CACHE_BYTES = 12 << 20
 
 
 def column_block(layout: Layout, columns: int, itemsize: int) -> int:
@@ -23,10 +23,12 @@ def column_block(layout: Layout, columns: int, itemsize: int) -> int:
     """
     if jax.default_backend() != "cpu" or columns <= 1:
         return columns
-    if columns <= 3:
-        return columns if layout.local else 1 if columns == 2 else LANES
-    fitting = _CACHE_BYTES // (max(layout.num_nodes, 1) * itemsize)
-    blocks = max(1, columns // max(fitting, 2 * LANES))
+    fitting = _CACHE_BYTES // (3 * max(layout.num_nodes, 1) * itemsize)
+    if columns <= 3 and fitting < 8 * LANES and (layout.local or columns == 2):
+        return columns
+    # Where even one vector of columns overflows the cache, whole cache lines use memory best.
+    widest = 2 * LANES if fitting < LANES // 2 else max(fitting, LANES)
+    blocks = max(1, columns // widest) if widest >= 2 * LANES else math.ceil(columns / LANES)
     return LANES * math.ceil(columns / (blocks * LANES))
 
 
@@ -41,11 +43,21 @@ def _gather_sum(index: Int32[Array, "width m"], weight: Array, x: Array, spent: 
     zero = jnp.minimum(index[0, 0], 0).astype(x.dtype) if ballast else 0
     terms = []
     for place in range(width):
-        neighbour = take(x, index[place])
+        neighbour = take(x, _in_range(index[place], x))
         for _ in range((ballast + place) // width):
             neighbour = neighbour * (1 + zero) + zero
         terms.append(weight[place][:, None] * neighbour)
     return functools.reduce(jnp.add, terms)
+
+
+def _in_range(index: Int32[Array, " m"], x: Array) -> Int32[Array, " m"]:
+    """Return `index` unchanged, in a form that spares a gather its two signed clamps.
+
+    The limit is always len(x) - 1. It is made to depend on x so that it stays in the gather's loop.
+    """
+    sign_bit = jnp.uint32(1 << 31)
+    limit = jnp.minimum((x[0, 0] == 0).astype(jnp.uint32) | sign_bit, len(x) - 1)
+    return jnp.minimum(index.astype(jnp.uint32), limit).astype(jnp.int32)
 
 
 def plain_product(
