@@ -33,18 +33,28 @@ def write_edges(path, lines, kind):
     return labels[ends[0]], labels[ends[1]], weights
 
 
+def with_networkx(path):
+    G = nx.read_weighted_edgelist(path)
+    return nx.to_scipy_sparse_array(G), list(G)
+
+
 def edge_list(path, lines, kind):
     senders, receivers, weights = write_edges(path, lines, kind)
-    graphs = []
-    contestants = {"gsp_jax": lambda: graphs.append(gsp.io.read_graph(path))}
-    if lines <= NETWORKX_LINES:
-        contestants["NetworkX"] = lambda: nx.to_scipy_sparse_array(nx.read_weighted_edgelist(path))
+    readers = {"gsp_jax": gsp.io.read_graph} | (
+        {"NetworkX": with_networkx} if lines <= NETWORKX_LINES else {}
+    )
+    results = {}
+    contestants = {name: lambda name=name: results.update({name: readers[name](path)}) for name in readers}
     times = race(contestants, budget=0.5, rounds=1)
 
-    A, nodes = graphs[-1]
-    matrix, index = A.to_scipy(), pd.Index(nodes)
-    np.testing.assert_array_equal(matrix[index.get_indexer(senders), index.get_indexer(receivers)], weights)
-    np.testing.assert_equal(A.edges.shape[1], lines)
+    # One run takes seconds, so the timed results are the ones that are checked.
+    for name, (A, nodes) in results.items():
+        matrix = A.to_scipy() if name == "gsp_jax" else A
+        index = pd.Index(np.asarray(nodes).astype(senders.dtype))
+        np.testing.assert_array_equal(
+            matrix[index.get_indexer(senders), index.get_indexer(receivers)], weights
+        )
+        np.testing.assert_equal(matrix.nnz, 2 * lines - np.sum(senders == receivers))
     ours, peer = times["gsp_jax"], times.get("NetworkX")
     row(kind, lines, ours / 1e3, 1e3 * ours / lines, *([peer / 1e3, peer / ours] if peer else ["", ""]))
 

@@ -14,6 +14,7 @@ from gsp_jax.graphs.edges import from_edges
 from gsp_jax.io.labels import as_text, from_text, to_cell
 from gsp_jax.io.table import NUMBER, Table, find_column, plain
 from gsp_jax.operators import SparseMatrix
+from gsp_jax.operators.ordering import invert
 
 WEIGHT_NAMES = ("weight", "weights", "edgeweight", "w", "value")
 _END_NAMES = (
@@ -171,8 +172,11 @@ def _number_nodes(labels: Any, nodes: Any) -> tuple[np.ndarray, np.ndarray]:
         known = as_text(nodes)
         return pd.Index(known).get_indexer(list(map(str, labels))), from_text(known)
     labels = from_text(labels) if isinstance(labels, list) else labels
-    rank, distinct = pd.factorize(labels, sort=True)
-    return rank.astype(np.int32), distinct
+    rank, distinct = pd.factorize(labels)
+    # Python sorts strings faster than NumPy does.
+    keys = distinct.tolist() if distinct.dtype == object else None
+    order = np.argsort(distinct) if keys is None else np.array(sorted(range(len(keys)), key=keys.__getitem__))
+    return invert(order)[rank], distinct[order]
 
 
 def _says_directed(table: Table, names: list[str]) -> bool:

@@ -54,7 +54,7 @@ def decode(data: bytes, encoding: str) -> str:
         raise ValueError(f"Line {line} is not {encoding} text. {advice}") from error
     if "\0" in text:
         raise ValueError(f"It has null bytes, so it is not {encoding} text. {advice}")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @contextlib.contextmanager

@@ -71,6 +71,7 @@ def read_graph(
         layout: dict[str, Any] = {"columns": columns, "nodes": nodes, "header": header}
         if format not in _MATRICES + _MARKUP:
             table = Table(decode(data, encoding), skip_rows=skip_rows, **dialect)
+            del data
             return LabeledGraph(*read_edge_list(table, directed=directed, weight=weight, **layout))
 
         unused = {"skip_rows": skip_rows or None, "weight": weight if format in _MATRICES else None}

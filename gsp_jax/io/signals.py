@@ -79,7 +79,9 @@ def read_signals(
                 "ignore_unknown=True, or skip_rows= for a title.",
             )
         if (repeated := pd.Index(rows).duplicated() & ~unknown).any():
-            table.fail(k := np.argmax(repeated), f"is a second row for node {known[rows[k]]!r}. Keep one.")
+            table.fail(
+                np.argmax(repeated), f"is a second row for node {known[rows[repeated][0]]!r}. Keep one."
+            )
         table.frame, rows = table.frame[~unknown], rows[~unknown]
         if fill is None and len(rows) < len(known):
             missing = known.delete(rows)
@@ -89,8 +91,8 @@ def read_signals(
 
         signals = np.full((len(known), len(positions)), np.nan)
         advice = "Correct it, or pass fill= for gaps, decimal= for the mark, or columns= to leave it out."
-        for k, position in enumerate(positions):
-            signals[rows, k] = table.numbers(position, advice, gaps=fill is not None)
+        for signal, position in zip(signals.T, positions, strict=True):
+            signal[rows] = table.numbers(position, advice, gaps=fill is not None)
     if fill is not None:
         signals[np.isnan(signals)] = fill
     return signals[:, 0] if single else signals

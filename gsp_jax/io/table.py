@@ -11,12 +11,14 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 import pandas as pd
 
+from gsp_jax.io.bulk import categorize, has_padding
+from gsp_jax.io.dialect import find_separator, lines_of, reader, split
 from gsp_jax.io.labels import from_cells
 
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
 _HEAD_LINES = 200
-_BLOCK = 1 << 17
+_SHORT_LABEL = 64
 NO_VALUE = ("", "na", "nan", "n/a", "#n/a", "null", "none")
 # An empty label, one with a line break, a long id that a spreadsheet rounded, or several numbers.
 BAD_LABEL = re.compile(r"|.*\n.*|\d[.,]\d+[eE]\+\d+|\d+[\t ]+\d+([\t ]+\d+)?|\d+[,;]", re.DOTALL)
@@ -47,9 +49,9 @@ class Table:
         # What is skipped is blanked, and a line 0 is added, so that every line keeps its number.
         rest = text.split("\n", skip_rows)[skip_rows:]
         self.text = "\n" * (skip_rows + 1) + "".join(rest)
-        lines = list(itertools.islice(filter(str.strip, _lines(self.text)), _HEAD_LINES))
+        lines = list(itertools.islice(filter(str.strip, lines_of(self.text)), _HEAD_LINES))
         lines = [line for line in lines if line.lstrip()[0] not in "#%"] or lines
-        self.sep, self.decimal = sep or _separator(lines), decimal
+        self.sep, self.decimal = sep or find_separator(lines), decimal
         self.comments: list[str] = []
         if comments is not False and lines:
             self._blank_comments(lines, certain=bool(comments))
@@ -57,13 +59,13 @@ class Table:
         self.head = list(itertools.islice(rows, _HEAD_LINES))
 
     def _blank_comments(self, lines: list[str], *, certain: bool) -> None:
-        width = statistics.mode(len(_split(line, self.sep)) for line in lines)
+        width = statistics.mode(len(split(line, self.sep)) for line in lines)
         first_row = self.text.find("\n" + lines[0])
 
         def blank(match: re.Match[str]) -> str:
             line, above = match[0].strip(), match.start() < first_row
             spaced = re.match(r"[#%]+(\s|$)", line) and (above or self.sep == " ")
-            if not (certain or spaced or len(_split(line, self.sep)) != width):
+            if not (certain or spaced or len(split(line, self.sep)) != width):
                 number = self.text.count("\n", 0, match.start() + 1)
                 raise ValueError(
                     f"Line {number}, {line!r}, may be a comment or a row. Pass comments=True or False."
@@ -77,11 +79,11 @@ class Table:
 
     def _rows(self, start: int) -> Iterator[Row]:
         """Split the lines that pandas does not skip. This is too slow for more than the head or an error."""
-        lines = itertools.islice(_lines(self.text), start, None)
-        reader, end = _reader(lines, self.sep), 0
+        lines = itertools.islice(lines_of(self.text), start, None)
+        rows, end = reader(lines, self.sep), 0
         try:
-            for cells in reader:
-                line, end = start + end, reader.line_num
+            for cells in rows:
+                line, end = start + end, rows.line_num
                 if len(cells) > 1 or "".join(cells).strip(" \t"):
                     cells = [cell.strip() for cell in cells]
                     while cells and not cells[-1]:
@@ -95,39 +97,52 @@ class Table:
     def load(self, first: int, width: int, labels: Sequence[int], numbers: Sequence[int]) -> None:
         """Parse from `head[first]` on into `frame`, given the columns that hold labels and numbers."""
         self.start, data = self.head[first].line, self.text.encode()
-        offset = sum(len(line.encode()) for line in itertools.islice(_lines(self.text), self.start))
+        offset = sum(len(line.encode()) for line in itertools.islice(lines_of(self.text), self.start))
         # pandas would take the surplus cells of its first row for an index.
-        cells = next(_reader(itertools.islice(_lines(self.text), self.start, None), self.sep))
+        cells = next(reader(itertools.islice(lines_of(self.text), self.start, None), self.sep))
 
-        def parse(as_text: Sequence[int]) -> pd.DataFrame:
+        # pandas converts numbers fast, but must not see those whose mark is in doubt.
+        marked = dict.fromkeys(numbers if self.decimal == "," or self.sep == ";" else (), object)
+
+        def parse(label_dtype: Any) -> pd.DataFrame:
             (stream := io.BytesIO(data)).seek(offset)
             return pd.read_csv(
                 stream,
                 sep=r"\s+" if self.sep == " " else self.sep,
                 names=range(max(width, len(cells))),
-                dtype=dict.fromkeys(as_text, object),
+                dtype=marked | dict.fromkeys(labels if label_dtype else (), label_dtype),
                 skipinitialspace=True,
                 na_filter=False,
                 low_memory=False,
             )
 
-        # Let pandas convert numbers, which is fast, unless it may change a label or misread a mark.
-        marked = [*numbers] if self.decimal == "," or self.sep == ";" else []
-        ids = all("".join(cells[c : c + 1]).strip().isdigit() for c in labels) and not _has_padding(data)
         try:
-            frame = parse(marked) if ids else None
-            if frame is None or any(frame[column].dtype.kind != "i" for column in labels):
-                frame = parse([*marked, *labels])
+            frame = self._parse_quickly(parse, first, labels, data)
+            frame = parse(object) if frame is None else frame
         except pd.errors.ParserError as error:
             self._check_width(width)
             line = max(row.line for row in self._rows(self.start))
             raise ValueError(f"Line {line} opens a quote, or the rows differ in length.") from error
         if any((frame[c].astype(str).str.strip() != "").any() for c in frame.columns[width:]):
             self._check_width(width)
-        if all(dtype.kind == "O" for dtype in frame.dtypes):
+        if frame[labels[0]].dtype == object:
             suspects = frame[frame[labels[0]].to_numpy() == ""]
             frame = frame.drop(suspects.index[suspects.isin(["", "\t"]).all(axis=1)])
         self.frame = frame
+
+    def _parse_quickly(self, parse: Any, first: int, labels: Sequence[int], data: bytes) -> Any:
+        """Parse the labels as integers or short bytes, as the head suggests. None if that would alter any."""
+        sample = [row.cells[c] for row in self.head[first:] for c in labels if c < len(row.cells)]
+        if all(map(str.isdigit, sample)) and not has_padding(data):
+            frame = parse(None)
+            return frame if all(frame[c].dtype.kind == "i" for c in labels) else None
+        size = max((len(label.encode()) for label in sample), default=0) // 8 * 8 + 8
+        if size > _SHORT_LABEL:
+            return None
+        frame = parse(dtype := f"S{size + 8}")
+        if (columns := categorize([frame.pop(c).to_numpy(dtype) for c in labels])) is None:
+            return None
+        return frame.join(pd.DataFrame(dict(zip(labels, columns, strict=True)))).sort_index(axis=1)
 
     def _check_width(self, width: int) -> None:
         for line, cells in self._rows(self.start):
@@ -144,9 +159,12 @@ class Table:
 
     def labels(self, columns: Sequence[int]) -> tuple[np.ndarray, np.ndarray | list[str]]:
         """Return a code per column and row, and the label of each code. Labels may repeat."""
-        cells = [self.frame[column].to_numpy() for column in columns]
-        codes, distinct = pd.factorize(np.concatenate(cells))
-        codes = codes.reshape(len(columns), -1)
+        cells = [self.frame[column] for column in columns]
+        if isinstance(cells[0].dtype, pd.CategoricalDtype):
+            codes, distinct = np.stack([c.cat.codes for c in cells]), cells[0].cat.categories.to_numpy()
+        else:
+            codes, distinct = pd.factorize(np.concatenate(cells))
+            codes = codes.reshape(len(columns), -1)
         if distinct.dtype.kind == "i":
             return codes, distinct
         labels = from_cells(distinct)
@@ -213,46 +231,3 @@ def _to_float(cell: str, mark: str) -> float:
         return np.nan if "_" in cell else float(cell.replace(mark, "."))
     except ValueError:
         return np.nan
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (match[0] for match in re.finditer(r".*\n|.+", text))
-
-
-def _reader(lines: Any, sep: str) -> Any:
-    if sep == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
-
-
-def _split(line: str, sep: str) -> list[str]:
-    return next(_reader([line[: csv.field_size_limit() // 2]], sep))
-
-
-def _separator(lines: list[str]) -> str:
-    """Return the one separator that splits most of the lines."""
-    bare = [re.sub(r'"[^"]*"', "q", line).strip("\n") for line in lines]
-    fits = [sep for sep in "\t;|," if 2 * sum(sep in line for line in bare) >= max(len(bare), 1)]
-    if len(fits) > 1:
-        fits = [sep for sep in fits if sep in bare[0]] or fits
-    if len(fits) > 1 and not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in bare):
-        fits = [sep for sep in fits if sep != ","]
-    if fits == [","] and all(
-        re.fullmatch(r"([^\s,]+\s+){2,}[^\s,]+|([^\s,]+\s+){2,}-?\d+,\d+", x) for x in bare
-    ):
-        fits.append(" ")
-    if len(fits) > 1:
-        raise ValueError(f"The cells of {lines[0].strip()!r} may be separated by any of {fits}. Pass sep=.")
-    return fits[0] if fits else " "
-
-
-def _has_padding(data: bytes) -> bool:
-    """Tell whether any cell starts like 007 or +7, which as a label is not the number 7."""
-    # Blocks keep the masks in the cache.
-    for start in range(0, len(data), _BLOCK):
-        block = np.frombuffer(data[start : start + _BLOCK + 2], np.uint8)
-        digit = block - ord("0") < 10
-        inside = digit | (block == ord(".")) | (block | 32 == ord("e"))
-        if (~inside[:-2] & ((block == ord("0")) | (block == ord("+")))[1:-1] & digit[2:]).any():
-            return True
-    return False

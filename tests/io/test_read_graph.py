@@ -7,7 +7,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from gsp_jax.io import read_graph
+from gsp_jax.io import bulk, read_graph
 
 CLEAN = "source,target,weight\nNA,Zoë,0.5\nZoë,New York,2\nNew York,NA,1250.25\n"
 TRIANGLE = {("NA", "Zoë"): 0.5, ("New York", "Zoë"): 2, ("NA", "New York"): 1250.25}
@@ -120,13 +120,22 @@ def test_a_broken_file_names_the_line(content, message, read):
         (f"1 {2**64 - 1}\n1 {2**64 - 2}\n", [1, 2**64 - 2, 2**64 - 1]),
         ("1,2.0\n2,3.0\n", [1, 2, 3]),
         ("1 7\n" * 40_000 + "007 +7\n", ["+7", "007", "1", "7"]),
+        (
+            "from to\n" + "a b\n" * 300 + f"{'é' * 20}1 {'é' * 20}2\n",
+            ["a", "b", "é" * 20 + "1", "é" * 20 + "2"],
+        ),
         ("1.1,1.10\n", ["1.1", "1.10"]),
         ("from,to\nTrue,null\nFalse,C#\n", ["C#", "False", "True", "null"]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_labels_keep_their_identity(content, nodes, read):
     assert read(content).nodes.tolist() == nodes
+
+
+def test_labels_that_share_a_hash_stay_apart(read, monkeypatch):
+    monkeypatch.setattr(bulk, "_hash", lambda cells: np.zeros(len(cells), np.uint64))
+    assert edges(read(CLEAN)) == TRIANGLE
 
 
 def test_direction_and_repeats(read):
