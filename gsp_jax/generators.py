@@ -8,6 +8,7 @@ import random
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import jax
 import numpy as np
 from jaxtyping import ArrayLike, Float, Int
 
@@ -29,7 +30,7 @@ __all__ = [
     "torus",
 ]
 
-Seed: TypeAlias = int | np.random.Generator
+Seed: TypeAlias = int | np.random.Generator | jax.Array
 
 
 class Embedded(NamedTuple):
@@ -81,7 +82,7 @@ def sensor(n: int, k: int = 6, *, seed: Seed) -> Embedded:
         >>> A.shape, coordinates.shape
         ((50, 50), (50, 2))
     """
-    points = np.random.default_rng(seed).random((_as_size(n, "n", 2), 2))
+    points = _rng(seed).random((_as_size(n, "n", 2), 2))
     return Embedded(knn_graph(points, min(as_count(k, "k", 1), n - 1)), points)
 
 
@@ -101,7 +102,7 @@ def stochastic_block_model(
         sizes: the number of nodes in each block.
         p: the probability within a block, or a symmetric matrix with one for each pair of blocks.
         q: the probability between blocks, if `p` is a number.
-        seed: an integer or a NumPy generator.
+        seed: an integer, a NumPy generator or a JAX key.
 
     Examples:
         >>> gsp.generators.stochastic_block_model([2, 2], 1, 0, seed=0).adjacency.edges.tolist()
@@ -122,7 +123,7 @@ def stochastic_block_model(
         raise ValueError(f"Pass two numbers p and q, or only a symmetric {count} x {count} matrix p.")
     require_size(int(sum(len(a) * len(b) * chance * (1 + (a != b)) for a, b, chance in parts)), "entries")
 
-    rng = np.random.default_rng(seed)
+    rng = _rng(seed)
     first, second = np.hstack([np.zeros((2, 0), int)] + [_random_pairs(rng, *part) for part in parts])
     spacing = 0 if count == 1 else 1.3 / math.sin(math.pi / count)
     centres = spacing * _circle(2 * np.pi * np.arange(count) / count)
@@ -141,7 +142,7 @@ def barabasi_albert(n: int, m: int, *, seed: Seed) -> Embedded:
     m = as_count(m, "m", 1)
     n = _as_size(n, "n", m + 1)
     require_size(2 * m * (n - m), "entries")
-    draw = random.Random(int(np.random.default_rng(seed).integers(2**63))).random
+    draw = random.Random(int(_rng(seed).integers(2**63))).random
     # Every node appears here once for each of its edges: m targets, then m times their source.
     ends = [*range(1, m + 1)] + [0] * m
     for node in range(m + 1, n):
@@ -151,6 +152,13 @@ def barabasi_albert(n: int, m: int, *, seed: Seed) -> Embedded:
         ends += sorted(targets) + [node] * m
     first, second = np.array(ends).reshape(-1, 2, m).swapaxes(0, 1).reshape(2, -1)
     return _embed(first, second, _disc(n, n))
+
+
+def _rng(seed: Any) -> np.random.Generator:
+    if isinstance(seed, jax.Array):
+        is_key = jax.dtypes.issubdtype(seed.dtype, jax.dtypes.prng_key)
+        seed = (jax.random.key_data(seed) if is_key else seed).tolist()
+    return np.random.default_rng(seed)
 
 
 def _as_size(value: Any, name: str, minimum: int = 1) -> int:

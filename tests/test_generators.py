@@ -1,3 +1,4 @@
+import jax
 import networkx as nx
 import numpy as np
 import pytest
@@ -47,6 +48,12 @@ def test_random_graphs_are_simple_and_follow_their_seed(name):
     assert A.max() <= 1
     assert np.array_equal(A, matrix(RANDOM[name](0)))
     assert not np.array_equal(A, matrix(RANDOM[name](1)))
+
+
+def test_a_jax_key_is_a_seed():
+    first, again, other = (generators.sensor(9, seed=jax.random.key(k)).coordinates for k in (0, 0, 1))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
 
 
 @pytest.mark.parametrize("as_table", [False, True])

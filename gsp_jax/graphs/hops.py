@@ -2,20 +2,19 @@
 
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 import scipy.sparse
 from jaxtyping import ArrayLike, Bool, Int
 
 from gsp_jax.graphs.convert import as_sparse, square_csr, to_csr
-from gsp_jax.graphs.edges import from_edges
 from gsp_jax.graphs.structure import as_nodes
 from gsp_jax.operators import SparseMatrix
 from gsp_jax.operators.arguments import as_count
+from gsp_jax.operators.layout import NO_SLOT, Layout
+from gsp_jax.operators.packing import mirror, to_device
 
 _SMALLEST_PADDING = 64
-# With traced indices, a matrix's shapes depend only on the numbers of nodes and entries.
-_from_padded = jax.jit(from_edges, static_argnames=("num_nodes", "directed"))
+_WIDTH = 4
 
 
 class Subgraph(NamedTuple):
@@ -66,11 +65,37 @@ def k_hop_subgraph(
     places = _find(nodes, seeds)[0]
     if not pad:
         return Subgraph(as_sparse(part), nodes, places)
-    part = to_csr(part).tocoo()
-    n, m = (max(1 << (size - 1).bit_length(), _SMALLEST_PADDING) for size in (len(nodes), part.nnz))
-    arcs = (np.pad(array, (0, m - part.nnz)) for array in (*part.coords, part.data))
-    padded = _from_padded(*arcs, num_nodes=n, directed=True, edge_mask=np.arange(m) < part.nnz)
-    return Subgraph(padded, np.pad(nodes, (0, n - len(nodes)), "edge"), places)
+    padded = _padded(to_csr(part))
+    return Subgraph(padded, np.pad(nodes, (0, padded.num_nodes - len(nodes)), "edge"), places)
+
+
+def _padded(matrix: scipy.sparse.csr_array) -> SparseMatrix:
+    """Lay a matrix out, directed and with no head, in shapes that follow from two rounded sizes."""
+    full, reverse, stored = mirror(matrix)
+    n, m = (max(1 << (size - 1).bit_length(), _SMALLEST_PADDING) for size in (full.shape[0], full.nnz))
+    count = n + m // _WIDTH
+    rows, columns = full.tocoo().coords
+    links = rows != columns
+    degrees = np.bincount(rows[links], minlength=n)
+    chunks = -(-degrees // _WIDTH)
+    unused = np.cumsum(_WIDTH * chunks - degrees)
+    chunk, depth = np.divmod(np.cumsum(links) - 1 + np.r_[0, unused][rows], _WIDTH)
+    slots = np.where(links, n + depth * count + chunk, rows).astype(np.int32)
+    chunks[-1] += count - chunks.sum()
+    tail_rows = np.repeat(np.arange(n, dtype=np.int32), chunks)
+    tail = np.tile(tail_rows, (_WIDTH, 1))
+    tail[depth[links], chunk[links]] = columns[links]
+
+    def both_ways(entries: Any) -> Any:
+        ends = np.stack([slots[entries], slots[reverse[entries]]])
+        return np.pad(ends, [(0, 0), (0, m - ends.shape[1])], constant_values=NO_SLOT)
+
+    tables: Any = np.zeros((0, n), np.int32), tail, tail_rows, both_ways(rows <= columns)
+    layout = Layout(*tables)
+    sides = np.zeros((2, layout.num_slots), full.dtype)
+    sides[0, slots], sides[1, slots] = full.data, full.data[reverse]
+    arcs = both_ways(slice(None) if stored is None else stored)
+    return to_device(SparseMatrix(layout, layout.unflatten(sides[0]), layout.unflatten(sides[1]), arcs))
 
 
 def _distinct(values: np.ndarray) -> np.ndarray:

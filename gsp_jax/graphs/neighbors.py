@@ -12,11 +12,13 @@ from gsp_jax.graphs.convert import as_sparse
 from gsp_jax.operators import SparseMatrix
 from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.numerics import is_traced
-from gsp_jax.operators.packing import require_size
+from gsp_jax.operators.packing import MAX_SIZE, require_size
 
 # Keeps an outlier's links from rounding to zero, which would cut it off.
 MIN_WEIGHT = 1e-30
 _QUERY_ENTRIES = 2**21
+# In more dimensions a tree visits nearly every point, and a matrix product is far faster.
+_TREE_DIMENSIONS = 15
 
 
 def knn_graph(
@@ -64,7 +66,11 @@ def radius_graph(
     n, tree = len(points), KDTree(points, balanced_tree=False)
     sample = points[np.random.default_rng(0).integers(n, size=200)] if n else points
     links = tree.query_ball_point(sample, radius, return_length=True).sum() * n // 200 - n
-    require_size(int(links), f"entries, so lower the radius from {radius:g}")
+    if links > MAX_SIZE:
+        raise ValueError(
+            f"A radius of {radius:g} gives about {links:,} entries, and a SparseMatrix holds at most "
+            f"{MAX_SIZE:,}: lower the radius."
+        )
     first, second = tree.query_pairs(radius, output_type="ndarray").T
     squares = sum((axis[first] - axis[second]) ** 2 for axis in points.T)
     return undirected(first, second, gaussian(np.sqrt(squares), sigma), n)
@@ -106,6 +112,8 @@ def as_points(points: Any, name: str) -> Float[np.ndarray, "n dim"]:
             f"{name} must be (nodes, dimensions), but has shape {array.shape}. For points on a line, "
             f"pass {name}[:, None]."
         )
+    if (largest := abs(array).max(initial=0)) > 1e150:
+        raise ValueError(f"{name} reaches {largest:g}, so squared distances overflow. Scale it down.")
     return array
 
 
@@ -125,14 +133,17 @@ def _nearest(points: np.ndarray, k: int) -> tuple[Float[np.ndarray, "n k"], Int[
 
     def settle(rows: np.ndarray, width: int) -> np.ndarray:
         """Choose among the `width` nearest, and return the rows where a tie may run beyond those."""
-        d, found = tree.query(points[rows], width, workers=-1 if len(rows) > 2000 else 1)
+        if points.shape[1] <= _TREE_DIMENSIONS:
+            (d, found), error = tree.query(points[rows], width, workers=-1 if len(rows) > 2000 else 1), 0
+        else:
+            d, found, error = _compare_all(tree.data, points[rows], width)
         found = eligible[found]
         tied = (d[:, 1:] == d[:, :-1]).any(1)
         found[tied] = np.take_along_axis(found[tied], np.lexsort((found[tied], d[tied])), 1)
         others = found[:, : k + 1] != rows[:, None]
         others[:, k] &= ~others.all(1)
         distances[rows], neighbors[rows] = (v[:, : k + 1][others].reshape(-1, k) for v in (d, found))
-        return rows[(d[:, k] == d[:, -1]) & (width < len(eligible))]
+        return rows[(d[:, k] ** 2 + error >= d[:, -1] ** 2) & (width < len(eligible))]
 
     # Asking in the tree's own order keeps it in the cache.
     pending, width = tree.indices if len(eligible) == n else np.arange(n), k + 2
@@ -141,6 +152,26 @@ def _nearest(points: np.ndarray, k: int) -> tuple[Float[np.ndarray, "n k"], Int[
         pending = np.concatenate([settle(rows, min(width, len(eligible))) for rows in parts])
         width *= 2
     return distances, neighbors
+
+
+def _compare_all(points: np.ndarray, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, Any]:
+    """Answer as `KDTree.query` does. A point left out may be nearer by the third result, in squares."""
+    centre = points.mean(0)
+    centred = points - centre
+    halves = (centred**2).sum(1) / 2
+    distances, neighbors = [], []
+    for part in np.array_split(
+        queries, 1 + len(queries) * (len(points) + width * len(centre)) // _QUERY_ENTRIES
+    ):
+        scores = (centre - part) @ centred.T
+        scores += halves
+        found = scores.argpartition(width - 1)[:, :width]
+        # The product is only good for choosing: it cancels digits, and would miss ties.
+        d = np.linalg.norm(points[found] - part[:, None], axis=2)
+        distances.append(np.sort(d))
+        neighbors.append(np.take_along_axis(found, d.argsort(), 1))
+    reach = np.linalg.norm(queries - centre, axis=1) + np.vstack(distances)[:, -1]
+    return np.vstack(distances), np.vstack(neighbors), 8 * len(centre) * np.finfo(float).eps * reach**2
 
 
 def _first_copies(points: np.ndarray, limit: int) -> Int[np.ndarray, " eligible"]:

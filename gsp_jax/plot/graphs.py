@@ -1,6 +1,6 @@
 """Drawing a graph and a signal on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -20,6 +20,7 @@ from gsp_jax.plot.placement import layout
 # Edges as long in total as this many plot widths already paint it grey all over.
 _MAX_INK = 3000
 _MAX_ARROWS = 2000
+_CROWDED_NODES = 1000
 # With more nodes than this, a PDF or SVG holds a bitmap, to stay small.
 _MAX_VECTOR_NODES = 5000
 # Values this far beyond zero, as a share of the largest, are more than a filter's error.
@@ -43,7 +44,7 @@ def signal(
 
     Args:
         A: an adjacency matrix, or any graph that `as_sparse` takes.
-        f: one real value per node.
+        f: one real value per node. With a NetworkX graph, this and `coordinates` may be dicts.
         coordinates: 2-D or 3-D positions; `layout(A)` by default.
         ax: where to draw; a new figure by default.
         colorbar: whether to add a colour bar.
@@ -51,7 +52,7 @@ def signal(
         **options: those of `graph`, which passes `cmap`, `vmin`, `vmax` and others to `scatter`.
     """
     matrix = square_csr(A)
-    values = np.asarray(as_signal(f, matrix.shape[0]))
+    values = np.asarray(as_signal(_in_order(f, A, "f"), matrix.shape[0]))
     if values.ndim != 1 or np.iscomplexobj(values):
         raise ValueError(
             f"f is {values.dtype} of shape {values.shape}, but a colour shows one real value per node. "
@@ -73,7 +74,12 @@ def signal(
     cmap = plt.get_cmap(options.pop("cmap", "coolwarm" if signed else None)).with_extremes(bad="black")
     # scatter would leave out the nodes without a value, so they are masked only afterwards.
     colors = values.filled(values.mean() if values.count() else 0)
-    ax, dots = _draw(matrix, coordinates, ax, c=colors, cmap=cmap, **options)
+    ax, dots = _draw(matrix, _in_order(coordinates, A, "coordinates"), ax, c=colors, cmap=cmap, **options)
+    if ax.name != "3d" and len(values) > _CROWDED_NODES and not any(map(_is_list, options.values())):
+        # Dots overlap, so the unusual ones go on top: an impulse would otherwise be hidden.
+        order = np.argsort(abs(colors - np.median(colors)))
+        dots.set_offsets(dots.get_offsets()[order])
+        values = values[order]
     dots.set_array(values)
     if colorbar:
         ax.figure.colorbar(dots, ax=ax, shrink=0.8).set_label(label or "", parse_math=False)
@@ -95,7 +101,7 @@ def graph(
         **options: `title`, `nodes` (a text for each node) and `edges` (False to leave them out).
             Others go to Matplotlib's `scatter`.
     """
-    return _draw(square_csr(A), coordinates, ax, **options)[0]
+    return _draw(square_csr(A), _in_order(coordinates, A, "coordinates"), ax, **options)[0]
 
 
 def axes(ax: Axes | None, title: str | None, dimensions: int = 2) -> Axes:
@@ -110,6 +116,20 @@ def axes(ax: Axes | None, title: str | None, dimensions: int = 2) -> Axes:
     if title is not None:
         ax.set_title(title, parse_math=False)
     return ax
+
+
+def _is_list(option: Any) -> bool:
+    return np.iterable(option) and not isinstance(option, str)
+
+
+def _in_order(values: Any, A: Any, name: str) -> Any:
+    """List a dict's values in the order of a NetworkX graph's nodes, or of a matrix's row numbers."""
+    if not isinstance(values, Mapping):
+        return values
+    nodes = list(A) if hasattr(A, "adj") else range(len(values))
+    if missing := [node for node in nodes if node not in values]:
+        raise ValueError(f"{name} has no node {missing[0]!r}. Pass a list with one entry per row.")
+    return [values[node] for node in nodes]
 
 
 def _plain_norm(values: np.ma.MaskedArray) -> Normalize:
@@ -139,9 +159,9 @@ def _draw(
     if nodes is not None and len(nodes) != n:
         raise ValueError(f"nodes has {len(nodes)} labels, but the graph has {n} nodes.")
     ax = axes(ax, title, points.shape[1])
-    # The diameter, in points, at which evenly spread nodes would leave room between them.
+    # In points. It shrinks a little slower than the nodes' spacing, so that colours stay visible.
     room = min(ax.bbox.size) * 72 / ax.figure.dpi
-    diameter = float(np.clip(0.4 * room / np.sqrt(max(n, 1)), 1.2, 12))
+    diameter = float(np.clip(0.35 * room / max(n, 1) ** 0.43, 1.2, 12))
     rasterized = n > _MAX_VECTOR_NODES
     if edges and n:
         _draw_edges(ax, matrix, points, linewidth=np.clip(diameter / 10, 0.2, 1), rasterized=rasterized)

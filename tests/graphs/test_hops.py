@@ -27,6 +27,16 @@ def test_it_takes_no_more_nodes_than_needed():
     assert gsp.k_hop_subgraph(np.zeros((3, 3)), [1], 2, pad=True).matrix.shape == (64, 64)
 
 
+def test_padding_adds_only_empty_rows():
+    A = random_graph(64, density=0.05, directed=True, loops=True)
+    for seeds in [np.arange(64), np.arange(0, 64, 2)]:
+        M = gsp.k_hop_subgraph(A, seeds, 0, pad=True).matrix
+        expected = np.pad(A[seeds][:, seeds], (0, 64 - len(seeds)))
+        close(M.to_scipy().toarray(), expected)
+        close(gsp.symmetrize(M).todense(), (expected + expected.T) / 2)
+        close(jax.grad(lambda f, M=M: (M @ f).sum())(np.ones(64)), expected.sum(0))
+
+
 def test_padded_minibatches_share_shapes():
     M, rng = gsp.generators.sensor(5000, seed=0).adjacency.to_scipy(), np.random.default_rng(0)
     parts = [gsp.k_hop_subgraph(M, rng.choice(5000, 16), 2, pad=True) for _ in range(20)]

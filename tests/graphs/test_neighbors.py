@@ -11,6 +11,9 @@ CLOUDS = {
     "lattice": np.argwhere(np.ones((6, 6))).astype(np.uint8),
     "copies": np.random.default_rng(0).permutation(np.repeat(noise(6, 2), [1, 2, 3, 4, 10, 20], axis=0)),
     "all tied": np.eye(12),
+    "many dimensions": noise(40, 30),
+    "many tied dimensions": 1.0 * (noise(40, 30) > 1),
+    "far clusters in many dimensions": noise(40, 30) + 1e9 * (np.arange(40) % 2)[:, None],
     "one place": np.ones((9, 2)),
 }
 
@@ -65,6 +68,7 @@ def test_many_copies_keep_the_edge_count_linear():
         (lambda: gsp.knn_graph(noise(3, 2), 0), "at least 1"),
         (lambda: gsp.knn_graph(noise(3), 1), r"points\[:, None\]"),
         (lambda: gsp.knn_graph([[0, 1], [np.nan, 2]], 1), r"points\[1, 0\] is nan"),
+        (lambda: gsp.knn_graph(noise(3, 2) * 1e200, 1), "overflow"),
         (lambda: gsp.knn_graph(noise(3, 2) * 1j, 1), "real numbers"),
         (lambda: gsp.knn_graph(noise(3, 2), 1, sigma=0), "sigma must be a positive"),
         (lambda: gsp.radius_graph(noise(3, 2), -1), "radius must be a positive"),

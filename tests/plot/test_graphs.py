@@ -55,6 +55,20 @@ def test_missing_values_are_black(dimensions):
     assert (pixels[:, : int(dots(ax).colorbar.ax.bbox.x0) - 5] == 0).all(2).sum() > 100
 
 
+def test_dicts_follow_the_labels():
+    G = nx.Graph([(1, 0)])
+    drawn = dots(gsp.plot.signal(G, {0: 5, 1: 7}, {0: (0, 0), 1: (1, 2)}))
+    assert (drawn.get_array().tolist(), drawn.get_offsets().tolist()) == ([7, 5], [[1, 2], [0, 0]])
+    with pytest.raises(ValueError, match="no node 1"):
+        gsp.plot.signal(G, {0: 5})
+
+
+def test_an_impulse_is_on_top_of_a_crowd():
+    A, coordinates = gsp.generators.grid(40)
+    drawn = dots(gsp.plot.signal(A, np.arange(1600) == 0, coordinates))
+    assert (drawn.get_array()[-1], drawn.get_offsets()[-1].tolist()) == (1, [0, 39])
+
+
 def test_text_stays_text():
     text = r"$5 to \nonsense$_"
     ax = gsp.plot.signal(path(2), [0, 1], title=text, label=text, nodes=[text, 7])
