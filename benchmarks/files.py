@@ -17,7 +17,7 @@ def write_edges(path, lines, kind):
     """Write random edges between lines / 10 nodes, and return the ends and weights."""
     rng = np.random.default_rng(0)
     n = lines // 10
-    ends = np.sort(rng.integers(n, size=(2, lines + lines // 100)), axis=0)
+    ends = np.sort(rng.integers(n, size=(2, lines + lines // 10)), axis=0)
     ends = np.stack(np.divmod(pd.unique(ends[0] * n + ends[1])[:lines], n))
     ids = rng.choice(2**62, n, replace=False)
     labels = {"dense ids": np.arange(n), "64-bit ids": ids}.get(kind)

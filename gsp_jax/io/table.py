@@ -14,11 +14,14 @@ import pandas as pd
 from gsp_jax.io.bulk import categorize, has_padding
 from gsp_jax.io.dialect import find_separator, lines_of, reader, split
 from gsp_jax.io.labels import from_cells
+from gsp_jax.operators.numerics import float_dtype
 
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
 _HEAD_LINES = 200
 _SHORT_LABEL = 64
+# Before 3.1, pandas gets the last bit of a float64 right only on request.
+_EXACT = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 NO_VALUE = ("", "na", "nan", "n/a", "#n/a", "null", "none")
 # An empty label, one with a line break, a long id that a spreadsheet rounded, or several numbers.
 BAD_LABEL = re.compile(r"|.*\n.*|\d[.,]\d+[eE]\+\d+|\d+[\t ]+\d+([\t ]+\d+)?|\d+[,;]", re.DOTALL)
@@ -114,6 +117,7 @@ class Table:
                 skipinitialspace=True,
                 na_filter=False,
                 low_memory=False,
+                **(_EXACT if float_dtype() == np.float64 else {}),
             )
 
         try:
