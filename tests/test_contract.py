@@ -4,6 +4,7 @@ A new function joins by adding a row to `ROWS`.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -121,7 +122,9 @@ ROWS = {
         lambda A, p, f: signed(flip(A)) @ between(A.sum(1), signed(flip(A))) @ f,
     ),
     "magnetic": Row(
-        lambda A, p, f: gsp.laplacian(A, "magnetic", q=p[0]) @ (gsp.laplacian(A, "magnetic_combinatorial") @ f),
+        lambda A, p, f: (
+            gsp.laplacian(A, "magnetic", q=p[0]) @ (gsp.laplacian(A, "magnetic_combinatorial") @ f)
+        ),
         lambda A, p, f: between((A + A.T).sum(1) / 2, magnetic(A, p[0])) @ magnetic(A, 0.25) @ f,
         True,
     ),
@@ -144,13 +147,17 @@ ROWS = {
         lambda A, p, f: basis_filter(lowest(combinatorial(A), 4), p, f),
     ),
     "cheb_filter": Row(
-        lambda A, p, f: gsp.cheb_filter(quarter(A), long(p), f), lambda A, p, f: chebyshev(A, long(p), f), True
+        lambda A, p, f: gsp.cheb_filter(quarter(A), long(p), f),
+        lambda A, p, f: chebyshev(A, long(p), f),
+        True,
     ),
     "cheb_filter_bank": Row(
         lambda A, p, f: gsp.cheb_filter(quarter(A), bank(p), f), lambda A, p, f: chebyshev(A, bank(p), f)
     ),
     "poly_filter": Row(
-        lambda A, p, f: gsp.poly_filter(A, p, f), lambda A, p, f: p[0] * f + A @ (p[1] * f + p[2] * A @ f), True
+        lambda A, p, f: gsp.poly_filter(A, p, f),
+        lambda A, p, f: p[0] * f + A @ (p[1] * f + p[2] * A @ f),
+        True,
     ),
     "cheb_basis": Row(
         lambda A, p, f: gsp.cheb_basis(A, f, 4), lambda A, p, f: chebyshev_matrices(A, 4) @ f, True
@@ -161,8 +168,15 @@ ROWS = {
     "cheb_conv_widening": Row(
         lambda A, p, f: gsp.cheb_conv(quarter(A), mixing(p, 3), f), lambda A, p, f: conv(A, mixing(p, 3), f)
     ),
+    "cheb_conv_very_wide": Row(
+        lambda A, p, f: gsp.cheb_conv(quarter(A), mixing(p, 5)[:3], f),
+        lambda A, p, f: conv(A, mixing(p, 5)[:3], f),
+        True,
+    ),
     "gcn_conv": Row(
-        lambda A, p, f: gsp.gcn_conv(A, mixing(p, 3)[0], f), lambda A, p, f: gcn(A.T) @ f @ mixing(p, 3)[0], True
+        lambda A, p, f: gsp.gcn_conv(A, mixing(p, 3)[0], f),
+        lambda A, p, f: gcn(A.T) @ f @ mixing(p, 3)[0],
+        True,
     ),
     "apply_filter": Row(
         heat("combinatorial", order=24, tol=1e-9), lambda A, p, f: expm(-p[0] * combinatorial(A)) @ f
@@ -196,10 +210,25 @@ def second_order(function, arguments):
     return jax.hessian(lambda flat: loss(function)(*unravel(flat)))(flat)
 
 
+def fixed_graph(function, arguments):
+    """With no tangent on the graph, filters are differentiated by their own rules."""
+    w, p, f = arguments
+    on_graph = partial(function, w)
+    mapped = jax.vmap(jax.vmap(on_graph, (0, None)), (None, 0))
+    stacks = jnp.stack([p, p**2]), jnp.stack([f, f**2])
+    return second_order(on_graph, (p, f)), jax.grad(loss(mapped), (0, 1))(*stacks)
+
+
 def grad_of_vmap(function, arguments):
     w, p, f = arguments
     mapped = jax.vmap(jax.vmap(function, (None, None, 0)), (0, None, None))
     return jax.grad(loss(mapped), (0, 1, 2))(jnp.stack([w, w**0.5]), p, jnp.stack([f, f**2]))
+
+
+def run(transform, function, arguments):
+    """Compile without optimisation, which would take most of the time."""
+    options = {"xla_backend_optimization_level": 0} if jax.default_backend() == "cpu" else None
+    return jax.jit(transform, static_argnums=0, compiler_options=options)(function, arguments)
 
 
 def problem(row, form):
@@ -217,19 +246,21 @@ def problem(row, form):
 
 
 @pytest.mark.usefixtures("x64")
-@pytest.mark.parametrize("transform", [first_order, second_order, grad_of_vmap])
+@pytest.mark.parametrize("transform", [first_order, second_order, fixed_graph, grad_of_vmap])
 @pytest.mark.parametrize("name", ROWS)
 def test_agrees_with_formula(name, transform):
     row, expected = ROWS[name], None
     for form in ("dense", "sparse"):
         ours, formula, arguments = problem(row, form)
         if expected is None:
-            expected = jax.jit(transform, static_argnums=0)(formula, arguments)
-        close(jax.jit(transform, static_argnums=0)(ours, arguments), expected, row.tol)
+            expected = run(transform, formula, arguments)
+        close(run(transform, ours, arguments), expected, row.tol)
 
 
 @pytest.mark.parametrize("form", ["dense", "sparse"])
-@pytest.mark.parametrize("name", ["cheb_filter", "cheb_basis", "poly_filter", "smoothness", "apply_filter_exact"])
+@pytest.mark.parametrize(
+    "name", ["cheb_filter", "cheb_basis", "poly_filter", "smoothness", "apply_filter_exact"]
+)
 def test_products_ask_for_full_precision(name, form):
     ours, _, arguments = problem(ROWS[name], form)
     text = jax.jit(jax.grad(loss(ours), (0, 1, 2))).lower(*arguments).as_text()

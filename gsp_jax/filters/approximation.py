@@ -46,8 +46,10 @@ def rounding_error(samples: Inexact[Any, "*bank points"], dtype: Any) -> Any:
     Rounding the rescaled matrix moves each eigenvalue by about lmax eps / 4.
     """
     points = grid(samples.shape[-1] - 1)
-    steps = np.maximum(-np.diff(points), epsilon(dtype) * 256)
-    slopes = abs(samples[..., 1:] - samples[..., :-1]) / steps
+    # The samples' own rounding must not pass for a slope.
+    noise = epsilon(samples.dtype)
+    rises = abs(samples[..., 1:] - samples[..., :-1]) - 4 * noise * abs(samples[..., 1:])
+    slopes = rises / (noise * points[:-1] - np.diff(points))
     return epsilon(dtype) * (2 + _relative(slopes, samples) / 4)
 
 

@@ -99,17 +99,25 @@ def _cheb_conv(M: Operator, weights: Array, features: Any) -> tuple[Array, list[
     basis, others = chebyshev(terms - 1), math.prod(x.shape[1:-1])
     if project_first:
         weights = _widen(M, weights, others)
-        z = x @ jnp.moveaxis(weights, 0, 1).reshape(inputs, -1)
-        z = jnp.moveaxis(M.inward(z).reshape(*z.shape[:-1], terms, weights.shape[-1]), -2, 0)
-        y = clenshaw(M, basis, lambda term: term, z)[..., :outputs]
+        if isinstance(x, SparseMatrix):
+            z = jnp.moveaxis(x @ jnp.moveaxis(weights, 0, 1), 1, 0)
+        else:
+            z = jnp.einsum("n...i,kio->kn...o", x, weights)
+        y = M.outward(clenshaw(M, basis, M.inward, z)[..., :outputs])
+    elif 2 * inputs <= outputs:
+        # The narrow terms are cheaper to stack than the wide partial sums are to add up.
+        start = M.inward(_widen(M, x, others))
+        _, stack = forward(M, basis, start, lambda _, term, __: (None, term[..., :inputs]), None, None)
+        stack = M.outward(jnp.moveaxis(stack, 0, -2)).reshape(*x.shape[:-1], terms * inputs)
+        y = stack @ weights.reshape(terms * inputs, outputs)
     else:
 
         def visit(total: Array, term: Array, W: Array) -> tuple[Array, None]:
             return total + term[..., :inputs] @ W, None
 
         zeros = jnp.zeros((*x.shape[:-1], outputs), x.dtype)
-        y, _ = forward(M, basis, M.inward(_widen(M, x, others)), visit, zeros, weights)
-    return like_signal(M.outward(y), features), [faults.nonfinite(M)]
+        y = M.outward(forward(M, basis, M.inward(_widen(M, x, others)), visit, zeros, weights)[0])
+    return like_signal(y, features), [faults.nonfinite(M)]
 
 
 @checked

@@ -122,7 +122,7 @@ def _moments(P: Polynomials, y: Array, x: Array) -> Array:
     return _over_columns(P.M, [_flatten(y, 2), _flatten(x, 1)], jnp.zeros(shape, x.dtype), update)
 
 
-def _fold_analyse(batched: tuple[bool, ...], P: Polynomials, theta: Array, x: Array, _: None) -> Array | None:
+def _fold_analyse(batched: tuple[bool, ...], P: Polynomials, theta: Array, x: Array) -> Array | None:
     if batched == (False, True):
         return jnp.moveaxis(analyse(P, theta, jnp.moveaxis(x, 0, 1)), 2, 0)
     if batched == (True, False):
@@ -132,9 +132,7 @@ def _fold_analyse(batched: tuple[bool, ...], P: Polynomials, theta: Array, x: Ar
     return None
 
 
-def _fold_synthesise(
-    batched: tuple[bool, ...], P: Polynomials, theta: Array, y: Array, _: None
-) -> Array | None:
+def _fold_synthesise(batched: tuple[bool, ...], P: Polynomials, theta: Array, y: Array) -> Array | None:
     if batched == (False, True):
         return jnp.moveaxis(synthesise(P, theta, jnp.moveaxis(y, 0, 2)), 1, 0)
     return None

@@ -103,16 +103,17 @@ def _sample(kernel: KernelLike, lmax: float, intervals: int) -> list[np.ndarray]
             closed = None  # Written in NumPy, so nothing in it is traced.
         if closed is None or not is_traced(closed.consts):
             return [np.asarray(evaluate(kernel, points))]
-        known = [concrete(value) for value in closed.consts]
+        known: list[Any] = [concrete(value) for value in closed.consts]
         if any(value is None for value in known):
             return None
+        known = [np.asarray(v, var.aval.dtype) for v, var in zip(known, closed.jaxpr.constvars, strict=True)]
 
         def vary(i: int, value: Any) -> Any:
             return jax.core.eval_jaxpr(closed.jaxpr, [*known[:i], value, *known[i + 1 :]], points)[0]
 
         rows = [jax.core.eval_jaxpr(closed.jaxpr, known, points)[0]]
         for i, value in enumerate(known):
-            if value is not None and value.dtype.kind in "fc" and is_traced(closed.consts[i]):
+            if value.dtype.kind in "fc" and is_traced(closed.consts[i]):
                 direction = np.random.default_rng(0).uniform(1, 2, value.shape).astype(value.dtype)
                 rows.append(jax.jvp(functools.partial(vary, i), (value,), (direction,))[1])
         return [np.asarray(row) for row in rows]

@@ -24,27 +24,35 @@ class Multilinear:
     """A map `(fixed, *factors) -> array`, linear in each factor, plus an optional addend.
 
     Attributes:
-        evaluate: `(fixed, *factors)`, or `(fixed, *factors, addend=)`, to the result. It is
-            differentiated as written if `fixed` has a tangent. Arguments may be pytrees.
+        evaluate: `(fixed, *factors)` to the result. It is differentiated as written if `fixed`
+            has a tangent. Arguments may be pytrees.
         transposes: for each factor, `(fixed, *factors)` to its cotangent, with the result's
             cotangent standing in that factor's place.
-        fold: given which factors have a leading batch axis, then `(fixed, *factors, addend)`,
-            the batched result computed in one call, or None to leave the job to `vmap`.
+        fold: given which factors have a leading batch axis, then `(fixed, *factors)`, the batched
+            result computed in one call, or None to leave the job to `vmap`.
+        fuses_addend: whether `evaluate` and `fold` take the keyword `addend`.
     """
 
     evaluate: Callable[..., Array]
     transposes: Sequence[Callable[..., Any]]
     fold: Callable[..., Array | None] | None = None
+    fuses_addend: bool = False
 
     def __call__(self, fixed: Any, *factors: Any, addend: Array | None = None) -> Array:
         """Evaluate the map."""
+        if addend is not None and not self.fuses_addend:
+            return self(fixed, *factors) + addend
         leaves, tree = jax.tree.flatten((fixed, *factors, addend))
         return _primitive.bind(*leaves, form=self, tree=tree)
 
 
 def _evaluate(*leaves: Array, form: Multilinear, tree: Any) -> Array:
     *arguments, addend = tree.unflatten(leaves)
-    return form.evaluate(*arguments, **({} if addend is None else {"addend": addend}))
+    return form.evaluate(*arguments, **_keyword(addend))
+
+
+def _keyword(addend: Array | None) -> dict[str, Array]:
+    return {} if addend is None else {"addend": addend}
 
 
 @functools.lru_cache(maxsize=256)
@@ -120,7 +128,7 @@ def _batch(leaves: Any, axes: Any, *, form: Multilinear, tree: Any) -> tuple[Arr
     if addend is not None and not batched[-1]:
         addend = jnp.broadcast_to(addend, (size, *addend.shape))
     if form.fold is not None and not batched[0]:
-        folded = form.fold(tuple(batched[1:-1]), fixed, *factors, addend)
+        folded = form.fold(tuple(batched[1:-1]), fixed, *factors, **_keyword(addend))
         if folded is not None:
             return folded, 0
     mapped = _vmapped(form, tuple(flags[0]), tuple(batched[1:-1]), size)
@@ -141,7 +149,7 @@ def _vmapped(
         return result if flags[i] else jax.tree.map(lambda leaf: leaf.sum(0), result)
 
     transposes = [functools.partial(transpose, i) for i in range(len(flags))]
-    return Multilinear(functools.partial(vmap, form.evaluate, flags), transposes)
+    return Multilinear(functools.partial(vmap, form.evaluate, flags), transposes, None, form.fuses_addend)
 
 
 _primitive.def_impl(_run)

@@ -38,7 +38,7 @@ def _gather_sum(index: Int32[Array, "width m"], weight: Array, x: Array, spent: 
     # On a CPU, LLVM unrolls the loop over columns into scalar code unless its body times its length
     # passes a limit; above that it uses vectors, which are three times faster. Multiplying by a
     # one and adding a zero that the compiler cannot see through makes up the difference.
-    on_vectors = jax.default_backend() == "cpu" and columns >= LANES and index.size > 0
+    on_vectors = jax.default_backend() == "cpu" and columns >= LANES
     ballast = max(0, (_UNROLL_LIMIT // columns - 3 * width - spent + 1) // 2) if on_vectors else 0
     zero = jnp.minimum(index[0, 0], 0).astype(x.dtype) if ballast else 0
     terms = []
@@ -69,7 +69,9 @@ def plain_product(
 ) -> Array:
     """Return `scale * M x + addend`, where `sides` holds the entries of M and of its transpose."""
     entries, shape = sides[0], x.shape
-    x = x.reshape(len(x), math.prod(shape[1:]))
+    if x.size == 0:
+        return x
+    x = x.reshape(len(x), -1)
     y = entries.diagonal[:, None] * x
     if layout.head.size:
         y += _gather_sum(layout.head, entries.head, x, spent=6 if addend is None else 12)
@@ -101,7 +103,7 @@ def _fold_signals(
     sides: tuple[Entries, Entries],
     scale: Array,
     x: Array,
-    addend: Array | None,
+    addend: Array | None = None,
 ) -> Array | None:
     if batched != (False, False, True):
         return None
@@ -117,12 +119,13 @@ product: Multilinear = Multilinear(
         lambda layout, sides, scale, y: product(layout, sides[::-1], scale, y),
     ),
     fold=_fold_signals,
+    fuses_addend=True,
 )
 
 _permutation: Multilinear = Multilinear(
     lambda orders, x: take(x, orders[0]),
     transposes=(lambda orders, y: _permutation(orders[::-1], y),),
-    fold=lambda _, orders, x, __: jnp.moveaxis(_permutation(orders, jnp.moveaxis(x, 0, 1)), 1, 0),
+    fold=lambda _, orders, x: jnp.moveaxis(_permutation(orders, jnp.moveaxis(x, 0, 1)), 1, 0),
 )
 
 

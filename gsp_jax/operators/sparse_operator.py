@@ -1,6 +1,7 @@
 """The head-and-tail layout behind the operator interface."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -119,14 +120,15 @@ class SparseOperator(Operator):
         chunks = take(rows, self.layout.tail_rows) if self.graph_shape else rows
         return self._map_sides(lambda v: Entries(v.diagonal * rows, v.head * rows, v.tail * chunks))
 
+    # Unrolled, so that XLA fuses them with whatever made the entries instead of storing those.
     def row_sums(self) -> Inexact[Array, " n"]:
         diagonal, head, tail = self.entries
-        return (diagonal + head.sum(0)).at[self.layout.tail_rows].add(tail.sum(0))
+        return sum(head, diagonal).at[self.layout.tail_rows].add(functools.reduce(jnp.add, tail))
 
     def row_maxima(self) -> Float[Array, " n"]:
         diagonal, head, tail = self.entries
-        early = jnp.maximum(diagonal, head.max(0, initial=0))
-        return early.at[self.layout.tail_rows].max(tail.max(0, initial=0))
+        early = functools.reduce(jnp.maximum, head, diagonal)
+        return early.at[self.layout.tail_rows].max(functools.reduce(jnp.maximum, tail))
 
     def nonfinite(self) -> bool:
         return False
