@@ -1,20 +1,15 @@
 """Filtering a signal with a kernel."""
 
-from typing import Any, Literal
+from typing import Literal
 
-import jax
-import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Inexact, Shaped
 
-from gsp_jax.filters.design import Plan, coefficients, make_plan, sample
 from gsp_jax.filters.exact import exact_filter
 from gsp_jax.filters.kernel import KernelLike
 from gsp_jax.filters.polynomial import run_bank
+from gsp_jax.filters.prepare import Sampled, expand, prepare
 from gsp_jax.filters.recurrence import chebyshev
-from gsp_jax.linalg.bounds import as_lmax, checked_bound, interval_faults, scaled
-from gsp_jax.linalg.hermitian import hermitian_form
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked
-from gsp_jax.operators.numerics import float_dtype, is_traced
 from gsp_jax.spectral.fourier import MAX_DENSE_NODES, require_dense_size
 
 
@@ -59,27 +54,10 @@ def apply_filter(
     if method != "chebyshev":
         raise ValueError(f'method must be "chebyshev" or "exact", not {method!r}.')
 
-    proven = lmax is None
-    top = _default_lmax(M) if proven else as_lmax(lmax, M.graph_shape)
-    dtype = jnp.finfo(float_dtype(M.dtype, f.dtype)).dtype
-    plan = make_plan(kernel, top, order, tol, dtype)
-    return _chebyshev(M, sample(kernel, top, plan, dtype), top, f, plan=plan, proven=proven)
-
-
-def _default_lmax(L: Operator) -> Any:
-    if is_traced(L):
-        return checked_bound(L)
-    # A graph that a jitted function closes over still has a concrete bound.
-    with jax.core.eval_context():
-        return checked_bound(L)
+    return _chebyshev(M, prepare(M, kernel, f.dtype, order, tol, lmax), f)
 
 
 @checked
-def _chebyshev(
-    L: Operator, samples: Array, lmax: Array, f: Array, *, plan: Plan, proven: bool
-) -> tuple[Array, list[Fault]]:
-    S, _, found = hermitian_form(L, "apply_filter")
-    theta, kernel_faults = coefficients(samples, lmax, plan=plan)
-    outside = interval_faults(S, None if proven else lmax, plan.order, semidefinite=L.known_semidefinite)
-    L_scaled = scaled(L.astype(float_dtype(L.dtype, jnp.finfo(samples.dtype).dtype)), lmax)
-    return run_bank(L_scaled, chebyshev, theta, f, per_graph=lmax.ndim > 0), found + kernel_faults + outside
+def _chebyshev(L: Operator, kernel: Sampled, f: Array) -> tuple[Array, list[Fault]]:
+    L_scaled, theta, found = expand(L, kernel, "apply_filter")
+    return run_bank(L_scaled, chebyshev, theta, f, per_graph=kernel.lmax.ndim > 0), found

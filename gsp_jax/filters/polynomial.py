@@ -75,12 +75,19 @@ def run_bank(
     M: Operator, basis: Callable[[int], Basis], theta: Array, f: Array, *, per_graph: bool = False
 ) -> Array:
     """Filter with `theta` of shape `(*bank, terms)`, or `(*bank, graphs, terms)` if `per_graph`."""
-    dtype = filter_dtype(M.dtype, f.dtype, theta.dtype)
+    P, flat = bank_operands(M, basis, theta, f.dtype, per_graph=per_graph)
+    bank = theta.shape[: -2 if per_graph else -1]
+    return like_signal(analyse(P, flat, f.astype(flat.dtype)).reshape(bank + f.shape), f)
+
+
+def bank_operands(
+    M: Operator, basis: Callable[[int], Basis], theta: Array, signal_dtype: Any, *, per_graph: bool
+) -> tuple[Polynomials, Array]:
+    """Turn `run_bank`'s arguments into those of `analyse` and `synthesise`, in the filter's dtype."""
+    dtype = filter_dtype(M.dtype, signal_dtype, theta.dtype)
     split = -2 if per_graph else -1
-    bank = theta.shape[:split]
-    theta = jnp.moveaxis(theta.reshape(math.prod(bank), *theta.shape[split:]), -1, 0)
-    P = Polynomials(M.astype(dtype), basis(len(theta) - 1), () if per_graph else None)
-    return like_signal(analyse(P, theta.astype(dtype), f.astype(dtype)).reshape(bank + f.shape), f)
+    theta = jnp.moveaxis(theta.reshape(math.prod(theta.shape[:split]), *theta.shape[split:]), -1, 0)
+    return Polynomials(M.astype(dtype), basis(len(theta) - 1), () if per_graph else None), theta.astype(dtype)
 
 
 def _as_theta(theta: Any) -> Any:
