@@ -8,7 +8,7 @@ from gsp_jax.filters.exact import exact_filter
 from gsp_jax.filters.kernel import KernelLike
 from gsp_jax.filters.polynomial import run_bank
 from gsp_jax.filters.prepare import Sampled, expand, prepare
-from gsp_jax.filters.recurrence import chebyshev
+from gsp_jax.linalg.recurrence import chebyshev
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked
 from gsp_jax.spectral.fourier import MAX_DENSE_NODES, require_dense_size
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Inexact, Shaped
 
-from gsp_jax.filters.recurrence import chebyshev, clenshaw, forward
+from gsp_jax.linalg.recurrence import chebyshev, clenshaw, forward
 from gsp_jax.operators import (
     Fault,
     Matrix,

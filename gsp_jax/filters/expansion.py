@@ -15,7 +15,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from gsp_jax.filters.recurrence import Basis, clenshaw, forward
+from gsp_jax.linalg.recurrence import Basis, clenshaw, forward
 from gsp_jax.operators import Operator
 from gsp_jax.operators.primitive import Multilinear
 

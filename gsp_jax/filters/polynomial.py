@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Inexact, Shaped
 
 from gsp_jax.filters.expansion import Polynomials, analyse
-from gsp_jax.filters.recurrence import Basis, chebyshev, forward, monomial
+from gsp_jax.linalg.recurrence import Basis, chebyshev, forward, monomial
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked, faults
 from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.numerics import as_array, filter_dtype, float_dtype, like_signal

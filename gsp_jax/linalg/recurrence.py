@@ -43,7 +43,7 @@ def forward(
     state, first = visit(state, x, jax.tree.map(lambda v: v[0], inputs))
 
     def step(carry: Any, scanned: Any) -> Any:
-        pair = _advance(M, scanned[0], carry[0], None)
+        pair = advance(M, scanned[0], carry[0], None)
         state, output = visit(carry[1], pair[0], scanned[1])
         return (pair, state), output
 
@@ -59,15 +59,14 @@ def clenshaw(M: Operator, basis: Basis, source: Callable[[Any], Array], inputs: 
         basis = basis._replace(c=jnp.roll(basis.c, -1))
 
     def step(pair: Any, scanned: Any) -> Any:
-        return _advance(M, scanned[0], pair, source(scanned[1])), None
+        return advance(M, scanned[0], pair, source(scanned[1])), None
 
     earlier = basis, jax.tree.map(lambda v: v[:-1], inputs)
     return _scan(step, (last, jnp.zeros_like(last)), earlier, reverse=True)[0][0]
 
 
-def _advance(
-    M: Operator, step: Basis, pair: tuple[Array, Array], addend: Array | None
-) -> tuple[Array, Array]:
+def advance(M: Operator, step: Basis, pair: tuple[Array, Array], addend: Array | None) -> tuple[Array, Array]:
+    """Take one step: from (P_k(M) x, P_(k-1)(M) x) to the next pair, plus `addend`."""
     current, previous = pair
     for factor, vector in [(step.b, current), (None if step.c is None else -step.c, previous)]:
         if factor is not None:
