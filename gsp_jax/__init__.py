@@ -9,6 +9,7 @@ from gsp_jax.filters.apply import apply_filter
 from gsp_jax.filters.convolution import cheb_conv, gcn_conv
 from gsp_jax.filters.design import cheb_coefficients, cheb_order
 from gsp_jax.filters.polynomial import cheb_basis, cheb_filter, poly_filter
+from gsp_jax.graphs.batching import disjoint_union, pad_batch, pad_signals, split_signals
 from gsp_jax.graphs.checks import check_graph
 from gsp_jax.graphs.convert import as_sparse
 from gsp_jax.graphs.edges import from_edges
@@ -16,12 +17,15 @@ from gsp_jax.graphs.export import to_edges, to_networkx
 from gsp_jax.graphs.hops import k_hop_subgraph
 from gsp_jax.graphs.images import image_graph, patch_graph
 from gsp_jax.graphs.meshes import mesh_graph
+from gsp_jax.graphs.minibatches import Batch, Minibatches
 from gsp_jax.graphs.neighbors import knn_graph, radius_graph
+from gsp_jax.graphs.readouts import readout
 from gsp_jax.graphs.structure import connected_components, keep_strongest, remove_self_loops, subgraph
 from gsp_jax.graphs.symmetry import symmetrize
 from gsp_jax.linalg.bounds import rescale, spectral_bound
 from gsp_jax.linalg.extreme import max_eigenvalue
 from gsp_jax.operators import SparseMatrix
+from gsp_jax.spectral.density import SpectralDensity, eigenvalue_counts, spectral_density
 from gsp_jax.spectral.fourier import FourierBasis, fourier_basis
 from gsp_jax.spectral.laplacians import gcn_adjacency, laplacian
 from gsp_jax.spectral.transform import convolve, gft, igft, spectral_filter
@@ -35,8 +39,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Batch",
     "FourierBasis",
+    "Minibatches",
     "SparseMatrix",
+    "SpectralDensity",
     "apply_filter",
     "as_sparse",
     "cheb_basis",
@@ -47,6 +54,8 @@ __all__ = [
     "check_graph",
     "connected_components",
     "convolve",
+    "disjoint_union",
+    "eigenvalue_counts",
     "fourier_basis",
     "from_edges",
     "gcn_adjacency",
@@ -62,14 +71,19 @@ __all__ = [
     "laplacian",
     "max_eigenvalue",
     "mesh_graph",
+    "pad_batch",
+    "pad_signals",
     "patch_graph",
     "poly_filter",
     "radius_graph",
+    "readout",
     "remove_self_loops",
     "rescale",
     "smoothness",
     "spectral_bound",
+    "spectral_density",
     "spectral_filter",
+    "split_signals",
     "subgraph",
     "symmetrize",
     "to_edges",
