@@ -4,12 +4,12 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.scipy.sparse.linalg import cg
 from jaxtyping import Array, Float
 
 from gsp_jax.linalg.bounds import bound, usable
 from gsp_jax.linalg.hermitian import hermitian_form
 from gsp_jax.linalg.lanczos import inner, lanczos_steps, normalize
+from gsp_jax.linalg.solvers import solve
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, checked
 from gsp_jax.operators.arguments import as_tolerance
 from gsp_jax.operators.numerics import contract, divide_or_zero, epsilon
@@ -150,5 +150,5 @@ def _eigenvector_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
         return value * x - S.apply(x) + along(x)
 
     push = jax.jvp(lambda S: S.apply(v), (S,), tangents[:1])[1]
-    change = cg(deflated, push, tol=16 * epsilon(S.dtype))[0]
+    change = solve(S, deflated, push, tol=epsilon(S.dtype) ** 0.6).x
     return v, change - along(change)
