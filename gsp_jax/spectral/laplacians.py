@@ -84,7 +84,7 @@ def require_kind(kind: str) -> None:
 
 def build_laplacian(A: Operator, q: Array | None = None, *, kind: Kind) -> tuple[Operator, list[Fault]]:
     """Compute `laplacian` and its faults."""
-    found = _weight_faults(A, signed=kind.startswith("signed"))
+    found = weight_faults(A, signed=kind.startswith("signed"))
     loops = A.inner_diagonal
     if kind.startswith("magnetic"):
         charge = jnp.asarray(0.25 if q is None else q, A.dtype)
@@ -120,13 +120,14 @@ def build_laplacian(A: Operator, q: Array | None = None, *, kind: Kind) -> tuple
 
 def build_gcn_adjacency(A: Operator) -> tuple[Operator, list[Fault]]:
     """Compute `gcn_adjacency` and its faults."""
-    found = _weight_faults(A, signed=False)
+    found = weight_faults(A, signed=False)
     looped = A.with_diagonal(A.inner_diagonal + 1)
     scale = inverse_sqrt(looped.row_sums())
     return looped.scale_nodes(scale, scale), found
 
 
-def _weight_faults(A: Operator, *, signed: bool) -> list[Fault]:
+def weight_faults(A: Operator, *, signed: bool) -> list[Fault]:
+    """Return the faults of an adjacency matrix's weights."""
     if jnp.issubdtype(A.dtype, jnp.complexfloating):
         raise ValueError('A has complex weights. Keep them real; kind="magnetic" adds the phases.')
     if signed:

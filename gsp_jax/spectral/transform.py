@@ -20,7 +20,7 @@ def gft(U: Inexact[ArrayLike, "n k"], f: Shaped[ArrayLike, "n *signals"]) -> Ine
         >>> round(float(gsp.gft(U, jnp.ones(4))[0]), 4)
         2.0
     """
-    U = _as_basis(U)
+    U = as_basis(U)
     return _gft(U, as_signal(f, len(U)))
 
 
@@ -28,7 +28,7 @@ def igft(
     U: Inexact[ArrayLike, "n k"], f_hat: Shaped[ArrayLike, "k *signals"]
 ) -> Inexact[Array, "n *signals"]:
     """Return the signal U f_hat that has the given Fourier coefficients."""
-    U, f_hat = _as_basis(U), as_array(f_hat, "f_hat")
+    U, f_hat = as_basis(U), as_array(f_hat, "f_hat")
     if f_hat.shape[:1] != U.shape[1:]:
         raise ValueError(
             f"f_hat has shape {f_hat.shape} but needs one row for each of U's {U.shape[1]} columns."
@@ -43,7 +43,7 @@ def convolve(
 
     The axes after the first broadcast, so one `g` of shape `(n,)` convolves many signals.
     """
-    U = _as_basis(U)
+    U = as_basis(U)
     f, g = as_signal(f, len(U)), as_signal(g, len(U), "g")
     try:
         jnp.broadcast_shapes(f.shape[1:], g.shape[1:])
@@ -67,7 +67,7 @@ def spectral_filter(
     """
     if callable(response):
         raise TypeError("response must be an array: pass kernel(eigenvalues), or use apply_filter.")
-    U, response = _as_basis(U), as_array(response, "response")
+    U, response = as_basis(U), as_array(response, "response")
     if response.shape[-1:] != U.shape[1:]:
         raise ValueError(
             f"response has shape {response.shape}, but its last axis must match U's {U.shape[1]} columns."
@@ -75,7 +75,8 @@ def spectral_filter(
     return _spectral_filter(U, response, as_signal(f, len(U)))
 
 
-def _as_basis(U: Any) -> Any:
+def as_basis(U: Any) -> Any:
+    """Check a matrix of eigenvectors."""
     if isinstance(U, FourierBasis):
         raise TypeError("U must be the eigenvectors alone: eigenvalues, U = fourier_basis(L).")
     U = as_array(U, "U")
