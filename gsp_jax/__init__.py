@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING
 
 from gsp_jax import generators, kernels
 from gsp_jax.filters.apply import apply_filter
+from gsp_jax.filters.bases import Jacobi
 from gsp_jax.filters.convolution import cheb_conv, gcn_conv
 from gsp_jax.filters.design import cheb_coefficients, cheb_order
-from gsp_jax.filters.polynomial import cheb_basis, cheb_filter, poly_filter
+from gsp_jax.filters.fitting import fit_filter
+from gsp_jax.filters.joint import ijft, jft, joint_filter
+from gsp_jax.filters.polynomial import cheb_basis, cheb_filter, poly_basis, poly_filter, poly_response
+from gsp_jax.filters.rational import arma_filter
 from gsp_jax.graphs.batching import disjoint_union, pad_batch, pad_signals, split_signals
 from gsp_jax.graphs.checks import check_graph
 from gsp_jax.graphs.convert import as_sparse
@@ -22,11 +26,17 @@ from gsp_jax.graphs.neighbors import knn_graph, radius_graph
 from gsp_jax.graphs.readouts import readout
 from gsp_jax.graphs.structure import connected_components, keep_strongest, remove_self_loops, subgraph
 from gsp_jax.graphs.symmetry import symmetrize
+from gsp_jax.inference.labels import propagate_labels
+from gsp_jax.inference.sampling import recover_bandlimited, sampling_set
+from gsp_jax.inference.stationary import estimate_psd, wiener_filter
+from gsp_jax.inference.tikhonov import denoise, inpaint
+from gsp_jax.inference.total_variation import denoise_tv
 from gsp_jax.linalg.bounds import rescale, spectral_bound
 from gsp_jax.linalg.extreme import max_eigenvalue
 from gsp_jax.operators import SparseMatrix
 from gsp_jax.spectral.density import SpectralDensity, eigenvalue_counts, spectral_density
 from gsp_jax.spectral.fourier import FourierBasis, fourier_basis
+from gsp_jax.spectral.gradient import divergence, edge_gradient
 from gsp_jax.spectral.laplacians import gcn_adjacency, laplacian
 from gsp_jax.spectral.transform import convolve, gft, igft, spectral_filter
 from gsp_jax.spectral.variation import smoothness
@@ -41,10 +51,12 @@ __version__ = "0.1.0"
 __all__ = [
     "Batch",
     "FourierBasis",
+    "Jacobi",
     "Minibatches",
     "SparseMatrix",
     "SpectralDensity",
     "apply_filter",
+    "arma_filter",
     "as_sparse",
     "cheb_basis",
     "cheb_coefficients",
@@ -54,8 +66,14 @@ __all__ = [
     "check_graph",
     "connected_components",
     "convolve",
+    "denoise",
+    "denoise_tv",
     "disjoint_union",
+    "divergence",
+    "edge_gradient",
     "eigenvalue_counts",
+    "estimate_psd",
+    "fit_filter",
     "fourier_basis",
     "from_edges",
     "gcn_adjacency",
@@ -63,7 +81,11 @@ __all__ = [
     "generators",
     "gft",
     "igft",
+    "ijft",
     "image_graph",
+    "inpaint",
+    "jft",
+    "joint_filter",
     "k_hop_subgraph",
     "keep_strongest",
     "kernels",
@@ -74,11 +96,16 @@ __all__ = [
     "pad_batch",
     "pad_signals",
     "patch_graph",
+    "poly_basis",
     "poly_filter",
+    "poly_response",
+    "propagate_labels",
     "radius_graph",
     "readout",
+    "recover_bandlimited",
     "remove_self_loops",
     "rescale",
+    "sampling_set",
     "smoothness",
     "spectral_bound",
     "spectral_density",
@@ -88,6 +115,7 @@ __all__ = [
     "symmetrize",
     "to_edges",
     "to_networkx",
+    "wiener_filter",
 ]
 
 _LAZY = ("datasets", "io", "nn", "plot")

@@ -1,11 +1,11 @@
 """How much a signal varies over a graph."""
 
 import jax
-import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Shaped
 
+from gsp_jax.linalg.differences import exact_row_sums
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked, faults
-from gsp_jax.operators.numerics import divide_or_zero, epsilon, float_dtype, per_node
+from gsp_jax.operators.numerics import divide_or_zero, float_dtype, per_node
 
 
 def smoothness(L: Matrix, f: Shaped[ArrayLike, "n *signals"]) -> Float[Array, "..."]:
@@ -30,13 +30,6 @@ def _smoothness(L: Operator, f: Array) -> tuple[Array, list[Fault]]:
     weights = per_node(abs(L.inner_diagonal), x)
     mean = jax.lax.stop_gradient(L.spread(divide_or_zero(L.graph_sum(weights * x), L.graph_sum(weights))))
     rest = x - mean
-    rows, columns = (per_node(_exact_row_sums(M), x) for M in (L, L.T))
+    rows, columns = (per_node(exact_row_sums(M), x) for M in (L, L.T))
     terms = rest.conj() * (L.apply(rest) + rows * mean) + mean.conj() * (columns * rest + rows * mean)
     return L.graph_sum(terms.real), [faults.nonfinite(L)]
-
-
-def _exact_row_sums(L: Operator) -> Array:
-    """Return the row sums, with those that are only rounding set to zero."""
-    sums = L.row_sums()
-    rounding = abs(sums) <= 8 * epsilon(L.dtype) * abs(L.inner_diagonal)
-    return sums - jax.lax.stop_gradient(jnp.where(rounding, sums, 0))

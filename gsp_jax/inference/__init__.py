@@ -1,0 +1,1 @@
+"""Estimating signals and structure from noisy or partial measurements."""
