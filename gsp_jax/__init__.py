@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING
 
 from gsp_jax import generators, kernels
 from gsp_jax.filters.apply import apply_filter
+from gsp_jax.filters.atoms import atom_norms, atoms, wavelet_denoise
 from gsp_jax.filters.bases import Jacobi
 from gsp_jax.filters.convolution import cheb_conv, gcn_conv
 from gsp_jax.filters.design import cheb_coefficients, cheb_order
 from gsp_jax.filters.fitting import fit_filter
+from gsp_jax.filters.frames import FrameBounds, frame_bounds, reconstruct, synthesize
 from gsp_jax.filters.joint import ijft, jft, joint_filter
 from gsp_jax.filters.polynomial import cheb_basis, cheb_filter, poly_basis, poly_filter, poly_response
 from gsp_jax.filters.rational import arma_filter
+from gsp_jax.filters.windowed import inverse_windowed_gft, modulate, spectrogram, translate, windowed_gft
 from gsp_jax.graphs.batching import disjoint_union, pad_batch, pad_signals, split_signals
 from gsp_jax.graphs.checks import check_graph
 from gsp_jax.graphs.convert import as_sparse
@@ -51,6 +54,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Batch",
     "FourierBasis",
+    "FrameBounds",
     "Jacobi",
     "Minibatches",
     "SparseMatrix",
@@ -58,6 +62,8 @@ __all__ = [
     "apply_filter",
     "arma_filter",
     "as_sparse",
+    "atom_norms",
+    "atoms",
     "cheb_basis",
     "cheb_coefficients",
     "cheb_conv",
@@ -75,6 +81,7 @@ __all__ = [
     "estimate_psd",
     "fit_filter",
     "fourier_basis",
+    "frame_bounds",
     "from_edges",
     "gcn_adjacency",
     "gcn_conv",
@@ -84,6 +91,7 @@ __all__ = [
     "ijft",
     "image_graph",
     "inpaint",
+    "inverse_windowed_gft",
     "jft",
     "joint_filter",
     "k_hop_subgraph",
@@ -93,6 +101,7 @@ __all__ = [
     "laplacian",
     "max_eigenvalue",
     "mesh_graph",
+    "modulate",
     "pad_batch",
     "pad_signals",
     "patch_graph",
@@ -102,6 +111,7 @@ __all__ = [
     "propagate_labels",
     "radius_graph",
     "readout",
+    "reconstruct",
     "recover_bandlimited",
     "remove_self_loops",
     "rescale",
@@ -110,12 +120,17 @@ __all__ = [
     "spectral_bound",
     "spectral_density",
     "spectral_filter",
+    "spectrogram",
     "split_signals",
     "subgraph",
     "symmetrize",
+    "synthesize",
     "to_edges",
     "to_networkx",
+    "translate",
+    "wavelet_denoise",
     "wiener_filter",
+    "windowed_gft",
 ]
 
 _LAZY = ("datasets", "io", "nn", "plot")

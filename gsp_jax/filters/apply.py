@@ -4,13 +4,14 @@ from typing import Literal
 
 from jaxtyping import Array, ArrayLike, Float, Inexact, Shaped
 
-from gsp_jax.filters.exact import exact_filter
+from gsp_jax.filters.exact import exact_filter, require_exact
 from gsp_jax.filters.kernel import KernelLike
+from gsp_jax.filters.krylov import lanczos_filter
 from gsp_jax.filters.polynomial import run_bank
 from gsp_jax.filters.prepare import Sampled, expand, prepare
 from gsp_jax.linalg.recurrence import chebyshev
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked
-from gsp_jax.spectral.fourier import MAX_DENSE_NODES, require_dense_size
+from gsp_jax.spectral.fourier import MAX_DENSE_NODES
 
 
 def apply_filter(
@@ -18,7 +19,7 @@ def apply_filter(
     kernel: KernelLike,
     f: Shaped[ArrayLike, "n *signals"],
     *,
-    method: Literal["chebyshev", "exact"] = "chebyshev",
+    method: Literal["chebyshev", "exact", "lanczos"] = "chebyshev",
     order: int | None = None,
     tol: float | None = None,
     lmax: Float[ArrayLike, "*graphs"] | None = None,
@@ -31,7 +32,10 @@ def apply_filter(
         kernel: any elementwise function g of the eigenvalues, or a bank.
         f: signals, nodes first.
         method: `"chebyshev"` takes one product per degree. `"exact"` decomposes L, and has first
-            and second derivatives even at repeated eigenvalues.
+            and second derivatives even at repeated eigenvalues. `"lanczos"` fits the polynomial to
+            each signal and stores a copy of f per degree. It needs fewer products where a few
+            eigenvalues lie far from the rest. Its derivatives are a Chebyshev series' that meets
+            `tol`, or NaN.
         order: the degree; by default `cheb_order(kernel, lmax, tol)`. Under `jit` or `vmap`, that
             needs a concrete kernel and a concrete `lmax` or L. Otherwise pass `order` with `tol`.
         tol: the largest error, relative to max|g| times the signal's norm; see `cheb_order`.
@@ -47,13 +51,12 @@ def apply_filter(
     M = as_operator(L, "L")
     f = as_signal(f, M.num_nodes)
     if method == "exact":
-        if any(option is not None for option in (order, tol, lmax)):
-            raise ValueError('order, tol and lmax belong to method="chebyshev", not to "exact".')
-        require_dense_size(M.num_nodes, max_nodes, 'method="exact"', 'use method="chebyshev"')
+        require_exact(M, order, tol, lmax, max_nodes)
         return exact_filter(M, kernel, f)
+    if method == "lanczos":
+        return lanczos_filter(M, kernel, f, order, tol, lmax, _chebyshev)
     if method != "chebyshev":
-        raise ValueError(f'method must be "chebyshev" or "exact", not {method!r}.')
-
+        raise ValueError(f'method must be "chebyshev", "exact" or "lanczos", not {method!r}.')
     return _chebyshev(M, prepare(M, kernel, f.dtype, order, tol, lmax), f)
 
 

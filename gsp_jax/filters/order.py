@@ -62,7 +62,7 @@ def _settle(
         return float(truncation_error(samples, series(samples, order)))
 
     limit = COARSE_TOL if tol is None else tol
-    chosen = order if order is not None else _search(error, tol, ORDERS[-1]) or ORDERS[-1]
+    chosen = order if order is not None else search(error, tol, ORDERS[-1]) or ORDERS[-1]
     if not error(chosen) <= limit:
         raise ValueError(UNMET.format(order=chosen, tol=limit).format(error(chosen)))
     if (rounding := rounding_error(first[0], dtype)) > limit:
@@ -70,12 +70,12 @@ def _settle(
     if order is None:
         # A derivative with a kink is not worth any order: autodiff is exact for the polynomial.
         most = min(max(4 * chosen, 256), ORDERS[-1])
-        slopes = [_search(functools.partial(error, row=row), tol, most) for row in range(1, len(first))]
+        slopes = [search(functools.partial(error, row=row), tol, most) for row in range(1, len(first))]
         chosen = max([chosen, *filter(None, slopes)])
     return chosen
 
 
-def _search(error: Callable[[int], float], tol: float | None, most: int) -> int | None:
+def search(error: Callable[[int], float], tol: float | None, most: int) -> int | None:
     """Return a low order, up to `most`, that meets `tol` or the default rule."""
     error = functools.cache(error)
 

@@ -1,17 +1,15 @@
 """How the eigenvalues are spread, without a decomposition: the kernel polynomial method."""
 
-import math
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float
 
 from gsp_jax.linalg.bounds import as_lmax, bad_lmax, bound, interval_faults, scaled, usable
 from gsp_jax.linalg.hermitian import hermitian_form
+from gsp_jax.linalg.moments import chebyshev_moments
 from gsp_jax.linalg.probes import real_nodes, trace_probes
-from gsp_jax.linalg.recurrence import chebyshev, forward
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, checked
 from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.numerics import as_array, contract, divide_or_zero
@@ -140,20 +138,7 @@ def _moments(
     faults += interval_faults(S, lmax, order, semidefinite=L.known_semidefinite)
     top = bound(S) if lmax is None else jnp.broadcast_to(lmax, S.graph_shape)
     top = usable(top.astype(S.inner_diagonal.real.dtype))
-    M, half = scaled(S, top), math.ceil(order / 2)
-
-    def visit(previous: Array, term: Array, _: None) -> tuple[Array, Array]:
-        return term, jnp.stack([M.graph_sum((v.conj() * term).real.sum(1)) for v in (previous, term)])
-
-    def of_block(z: Array) -> Array:
-        return forward(M, chebyshev(half), z, visit, z, None)[1]
-
-    width = min(M.column_block(probes), probes)
-    Z = jnp.pad(trace_probes(M, real, probes).astype(M.dtype), [(0, 0), (0, -probes % width)])
-    products = jax.lax.map(of_block, Z.reshape(len(Z), -1, width).swapaxes(0, 1)).sum(0)
-    # T_2k = 2 T_k T_k - T_0 and T_(2k-1) = 2 T_(k-1) T_k - T_1 give two moments for each product.
-    moments = 2 * products - jnp.stack([products[1, 0], products[0, 1]])
-    return moments.reshape(2 * half + 2, *M.graph_shape)[1 : order + 2], top, faults
+    return chebyshev_moments(scaled(S, top), trace_probes(S, real, probes), order), top, faults
 
 
 def _cumulative(moments: Array, fractions: Float[Array, "*graphs m"]) -> Float[Array, "*graphs m"]:
