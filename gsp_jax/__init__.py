@@ -38,7 +38,8 @@ from gsp_jax.linalg.bounds import rescale, spectral_bound
 from gsp_jax.linalg.extreme import max_eigenvalue
 from gsp_jax.operators import SparseMatrix
 from gsp_jax.spectral.density import SpectralDensity, eigenvalue_counts, spectral_density
-from gsp_jax.spectral.fourier import FourierBasis, fourier_basis
+from gsp_jax.spectral.encodings import laplacian_encoding
+from gsp_jax.spectral.fourier import FourierBasis, directed_fourier_basis, fourier_basis
 from gsp_jax.spectral.gradient import divergence, edge_gradient
 from gsp_jax.spectral.laplacians import gcn_adjacency, laplacian
 from gsp_jax.spectral.transform import convolve, gft, igft, spectral_filter
@@ -74,6 +75,7 @@ __all__ = [
     "convolve",
     "denoise",
     "denoise_tv",
+    "directed_fourier_basis",
     "disjoint_union",
     "divergence",
     "edge_gradient",
@@ -99,6 +101,7 @@ __all__ = [
     "kernels",
     "knn_graph",
     "laplacian",
+    "laplacian_encoding",
     "max_eigenvalue",
     "mesh_graph",
     "modulate",
