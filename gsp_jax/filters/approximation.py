@@ -6,11 +6,10 @@ so a coarse grid is every few points of a fine one.
 
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float, Inexact
 
-from gsp_jax.operators.numerics import epsilon
+from gsp_jax.operators.numerics import epsilon, namespace
 
 
 def grid(intervals: int) -> Float[np.ndarray, " points"]:
@@ -30,14 +29,18 @@ def series(samples: Inexact[Any, "*bank points"], order: int) -> Inexact[Any, "*
     # Taking the constant out first makes a constant kernel's series exact.
     constant, first = coarse[..., -1:], np.arange(order + 1) == 0
     theta = _cosine_sums(coarse - constant)[..., : order + 1] / intervals
-    return _namespace(samples).where(first, theta / 2 + constant, theta)
+    return namespace(samples).where(first, theta / 2 + constant, theta)
+
+
+def on_grid(theta: Inexact[Any, "*bank terms"], intervals: int) -> Inexact[Any, "*bank points"]:
+    """Return the values of a series on a grid with more points than it has terms."""
+    padding = [(0, 0)] * (theta.ndim - 1) + [(0, intervals + 1 - theta.shape[-1])]
+    return (_cosine_sums(namespace(theta).pad(theta, padding)) + theta[..., :1]) / 2
 
 
 def truncation_error(samples: Inexact[Any, "*bank points"], theta: Inexact[Any, "*bank terms"]) -> Any:
     """Return the largest error of a series on the samples' grid, relative to each filter's peak."""
-    padding = [(0, 0)] * (theta.ndim - 1) + [(0, samples.shape[-1] - theta.shape[-1])]
-    values = (_cosine_sums(_namespace(samples).pad(theta, padding)) + theta[..., :1]) / 2
-    return _relative(abs(values - samples), samples)
+    return _relative(abs(on_grid(theta, samples.shape[-1] - 1) - samples), samples)
 
 
 def rounding_error(samples: Inexact[Any, "*bank points"], dtype: Any) -> Any:
@@ -60,12 +63,8 @@ def _relative(errors: Any, samples: Any) -> Any:
 
 def _cosine_sums(values: Any) -> Any:
     """The type-1 cosine transform."""
-    xp = _namespace(values)
+    xp = namespace(values)
     mirrored = xp.concatenate([values, values[..., -2:0:-1]], axis=-1)
     if xp.iscomplexobj(values):
         return xp.fft.fft(mirrored)[..., : values.shape[-1]]
     return xp.fft.rfft(mirrored).real
-
-
-def _namespace(array: Any) -> Any:
-    return np if isinstance(array, np.ndarray) else jnp

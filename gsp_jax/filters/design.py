@@ -8,11 +8,12 @@ from jaxtyping import Array, ArrayLike, Float, Inexact
 
 from gsp_jax.filters import order as orders
 from gsp_jax.filters.approximation import grid, grid_size, rounding_error, series, truncation_error
-from gsp_jax.filters.kernel import KernelLike, evaluate
+from gsp_jax.filters.kernel import Kernel, KernelLike, evaluate
 from gsp_jax.linalg.bounds import BAD_LMAX, as_lmax, bad_lmax, usable
 from gsp_jax.operators import Fault, checked
 from gsp_jax.operators.arguments import as_count, as_tolerance
 from gsp_jax.operators.numerics import concrete, float_dtype, is_traced
+from gsp_jax.operators.packing import to_device
 
 _TRACED_GRID = 1 << 12
 
@@ -94,7 +95,8 @@ def sample(kernel: KernelLike, lmax: Any, plan: Plan, dtype: np.dtype) -> Inexac
     size = grid_size(plan.order) if plan.unchecked_tol is None else grid_size(plan.order, _TRACED_GRID)
     lmax = lmax if is_traced(lmax) else np.asarray(lmax)
     points = (usable(lmax)[..., None] * grid(size).astype(dtype)).astype(dtype)
-    values = evaluate(kernel, points.ravel())
+    # A user's function gets a JAX array, which stays concrete if it can.
+    values = evaluate(kernel, points.ravel() if isinstance(kernel, Kernel) else to_device(points.ravel()))
     return values if points.ndim == 1 else values.reshape(values.shape[:-1] + points.shape)
 
 

@@ -15,6 +15,7 @@ from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.layout import NO_SLOT, Entries, Layout
 from gsp_jax.operators.numerics import as_array, concrete, float_dtype, is_traced
 from gsp_jax.operators.packing import mirror, pack, require_size, to_device
+from gsp_jax.operators.sparse import edge_ends
 
 
 def from_edges(
@@ -127,17 +128,16 @@ def _from_concrete(
         matrix.data = merged
     if not np.isfinite(matrix.data).all():
         raise ValueError(f"Repeated edges add up to more than {matrix.dtype} can hold.")
-    A = to_device(pack(source, directed=directed))
-    return _reweigh(A, *ends, weights) if is_traced(weights) else A
+    A = pack(source, directed=directed)
+    return _reweigh(A, *ends, weights) if is_traced(weights) else to_device(A)
 
 
 def _reweigh(A: SparseMatrix, senders: np.ndarray, receivers: np.ndarray, weights: Array) -> SparseMatrix:
     """Put traced weights on a concrete pattern."""
-    with jax.core.eval_context():
-        rows, columns = np.asarray(A.edges).astype(np.int64)
+    rows, columns = np.asarray(edge_ends(A), np.int64)
     first, second, flipped = _orient(senders.astype(np.int64), receivers.astype(np.int64), A.directed, np)
     edge = np.searchsorted(rows * A.num_nodes + columns, first * A.num_nodes + second)
-    return A.with_weights(_edge_totals(edge, flipped, weights, len(rows)))
+    return to_device(A).with_weights(_edge_totals(edge, flipped, weights, len(rows)))
 
 
 def _orient(senders: Any, receivers: Any, directed: bool, xp: Any) -> tuple[Any, Any, Any]:

@@ -10,8 +10,8 @@ from gsp_jax.graphs.convert import as_sparse, square_csr, to_csr
 from gsp_jax.graphs.structure import as_nodes
 from gsp_jax.operators import SparseMatrix
 from gsp_jax.operators.arguments import as_count
-from gsp_jax.operators.layout import NO_SLOT, Layout
-from gsp_jax.operators.packing import mirror, to_device
+from gsp_jax.operators.blocks import Blocks, Sizes
+from gsp_jax.operators.packing import ALIGNMENT, mirror, pack, to_device
 
 _SMALLEST_PADDING = 64
 _WIDTH = 4
@@ -71,31 +71,12 @@ def k_hop_subgraph(
 
 def _padded(matrix: scipy.sparse.csr_array) -> SparseMatrix:
     """Lay a matrix out, directed and with no head, in shapes that follow from two rounded sizes."""
-    full, reverse, stored = mirror(matrix)
-    n, m = (max(1 << (size - 1).bit_length(), _SMALLEST_PADDING) for size in (full.shape[0], full.nnz))
-    count = n + m // _WIDTH
-    rows, columns = full.tocoo().coords
-    links = rows != columns
-    degrees = np.bincount(rows[links], minlength=n)
-    chunks = -(-degrees // _WIDTH)
-    unused = np.cumsum(_WIDTH * chunks - degrees)
-    chunk, depth = np.divmod(np.cumsum(links) - 1 + np.r_[0, unused][rows], _WIDTH)
-    slots = np.where(links, n + depth * count + chunk, rows).astype(np.int32)
-    chunks[-1] += count - chunks.sum()
-    tail_rows = np.repeat(np.arange(n, dtype=np.int32), chunks)
-    tail = np.tile(tail_rows, (_WIDTH, 1))
-    tail[depth[links], chunk[links]] = columns[links]
-
-    def both_ways(entries: Any) -> Any:
-        ends = np.stack([slots[entries], slots[reverse[entries]]])
-        return np.pad(ends, [(0, 0), (0, m - ends.shape[1])], constant_values=NO_SLOT)
-
-    tables: Any = np.zeros((0, n), np.int32), tail, tail_rows, both_ways(rows <= columns)
-    layout = Layout(*tables)
-    sides = np.zeros((2, layout.num_slots), full.dtype)
-    sides[0, slots], sides[1, slots] = full.data, full.data[reverse]
-    arcs = both_ways(slice(None) if stored is None else stored)
-    return to_device(SparseMatrix(layout, layout.unflatten(sides[0]), layout.unflatten(sides[1]), arcs))
+    source = mirror(matrix)
+    n, m = (
+        max(1 << (size - 1).bit_length(), _SMALLEST_PADDING) for size in (matrix.shape[0], source.matrix.nnz)
+    )
+    part = Blocks(pack(source, directed=True, renumber=False, widths=(0, _WIDTH)), [matrix.shape[0]])
+    return to_device(part.regroup_one([0], Sizes(n, n + m // _WIDTH + ALIGNMENT, m, m)).matrix)
 
 
 def _distinct(values: np.ndarray) -> np.ndarray:

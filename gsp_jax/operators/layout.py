@@ -17,6 +17,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Inexact, Int32, Shaped
 
+from gsp_jax.operators.numerics import namespace
+
 NO_SLOT = np.iinfo(np.int32).max
 
 
@@ -29,8 +31,9 @@ class Entries(NamedTuple):
 
     def read(self, slots: Int32[Array, " m"]) -> Shaped[Array, " m"]:
         """Return the values in `slots`, and zero for `NO_SLOT`."""
-        flat = jnp.concatenate([*(part.ravel() for part in self), jnp.zeros(1, self.head.dtype)])
-        return flat.at[slots].get(mode="clip")
+        xp = namespace(slots, self)
+        flat = xp.concatenate([*(part.ravel() for part in self), np.zeros(1, self.head.dtype)])
+        return xp.take(flat, slots, mode="clip")
 
 
 @jax.tree_util.register_dataclass
@@ -78,7 +81,7 @@ class Layout:
 
     def columns(self) -> Entries:
         """Return the column of each slot."""
-        return Entries(jnp.arange(self.num_nodes, dtype=jnp.int32), self.head, self.tail)
+        return Entries(namespace(self.head).arange(self.num_nodes, dtype=np.int32), self.head, self.tail)
 
     def unflatten(self, flat: Shaped[Array, " slots"]) -> Entries:
         """Split one value per slot, in a JAX or NumPy array, into diagonal, head and tail."""

@@ -63,6 +63,11 @@ def inverse_sqrt(values: Array) -> Array:
     return jnp.where(positive, 1 / jnp.sqrt(jnp.where(positive, values, 1)), 0)
 
 
+def namespace(*trees: Any) -> Any:
+    """Return NumPy if every array is NumPy's, else `jax.numpy`."""
+    return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(trees)) else np
+
+
 def is_traced(tree: Any) -> bool:
     """Tell whether any leaf is being transformed by `jit`, `vmap`, `grad` or the like."""
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))

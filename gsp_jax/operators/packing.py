@@ -12,8 +12,13 @@ from gsp_jax.operators.layout import NO_SLOT, Layout
 from gsp_jax.operators.ordering import choose_order, invert
 from gsp_jax.operators.sparse import SparseMatrix
 
+Widths = tuple[int, int]
+
 MAX_SIZE = NO_SLOT // 4
 """The most nodes or stored entries of one matrix, so that slots fit 32 bits."""
+
+ALIGNMENT = 16
+"""What padded lengths are a multiple of: XLA vectorises a loop only if its threads split it evenly."""
 
 # Compile time grows with the widths, since a product is unrolled over them.
 _MAX_HEAD_WIDTH = 24
@@ -55,7 +60,7 @@ def mirror(matrix: csr_array) -> Mirrored:
     return mirror(_with_data(union, values))._replace(stored=stored)
 
 
-def choose_widths(degrees: Int[np.ndarray, " n"]) -> tuple[int, int]:
+def choose_widths(degrees: Int[np.ndarray, " n"]) -> Widths:
     """Return the head and tail widths with the cheapest product, within three times CSR's size."""
     histogram = np.bincount(degrees, minlength=1)
     (present,) = np.nonzero(histogram)
@@ -68,12 +73,14 @@ def choose_widths(degrees: Int[np.ndarray, " n"]) -> tuple[int, int]:
     return int(head[best]), int(tail[best])
 
 
-def pack(source: Mirrored, *, directed: bool, renumber: bool = True) -> SparseMatrix:
+def pack(
+    source: Mirrored, *, directed: bool, renumber: bool = True, widths: Widths | None = None
+) -> SparseMatrix:
     """Lay a matrix out in NumPy arrays. If it is not `directed` it must be Hermitian."""
     matrix, reverse, stored = source
     order, local = choose_order(matrix) if renumber else (None, True)
     rank = None if order is None else invert(order)
-    tables, slots = _place(matrix, order, rank)
+    tables, slots = _place(matrix, order, rank, widths)
 
     upper = np.flatnonzero(matrix.indices >= _entry_rows(matrix))
     pairs = np.stack([slots[upper], slots[reverse[upper]]])
@@ -97,7 +104,9 @@ def to_device(tree: Any) -> Any:
         return jax.device_put(tree)
 
 
-def _place(matrix: csr_array, order: Any, rank: Any) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+def _place(
+    matrix: csr_array, order: Any, rank: Any, widths: Widths | None
+) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
     """Return the head, the tail and the tail's rows, and the slot of each of the entries."""
     n = matrix.shape[0]
     origins = _with_data(matrix, np.arange(matrix.nnz, dtype=np.int32))
@@ -113,11 +122,10 @@ def _place(matrix: csr_array, order: Any, rank: Any) -> tuple[tuple[np.ndarray, 
         degrees[rows[loops]] -= 1
         rows, columns, origin = rows[~loops], columns[~loops], origin[~loops]
 
-    head_width, tail_width = choose_widths(degrees)
+    head_width, tail_width = widths or choose_widths(degrees)
     chunks = _chunks(degrees, head_width, tail_width).astype(np.int32)
     if chunks.sum() > 1024:
-        # XLA vectorises a loop only if it splits evenly between threads.
-        chunks[-1] += -chunks.sum() % 16
+        chunks[-1] += -chunks.sum() % ALIGNMENT
     nodes = np.arange(n, dtype=np.int32)
     tail_rows = np.repeat(nodes, chunks)
     place = np.arange(len(rows), dtype=np.int32) - np.repeat(_starts(degrees), degrees)

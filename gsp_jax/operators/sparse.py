@@ -11,7 +11,7 @@ from jaxtyping import Array, ArrayLike, Inexact, Int32
 
 from gsp_jax.operators.faults import Fault, checked
 from gsp_jax.operators.layout import NO_SLOT
-from gsp_jax.operators.numerics import as_array, float_dtype, like_signal, take
+from gsp_jax.operators.numerics import as_array, float_dtype, like_signal, namespace
 from gsp_jax.operators.sparse_operator import SparseOperator
 
 
@@ -72,12 +72,12 @@ class SparseMatrix(SparseOperator):
         They are sorted by sender, then receiver. A matrix with a full diagonal, such as a
         Laplacian, lists that last. Padding appears as (0, 0) with weight zero.
         """
-        return _edges(self)
+        return _compiled_edges(self)
 
     @property
     def weights(self) -> Inexact[Array, " edges"]:
         """The value of each of `edges`."""
-        return _weights(self)
+        return _compiled_weights(self)
 
     def with_weights(self, weights: Inexact[ArrayLike, " edges"]) -> Self:
         """Return a matrix with the same `edges` and new values. Zeros stay in the pattern."""
@@ -103,8 +103,9 @@ class SparseMatrix(SparseOperator):
     def to_scipy(self) -> scipy.sparse.csr_array:
         """Return the matrix as a SciPy CSR array, explicit zeros included. Not traceable."""
         self._require_single("to_scipy")
-        real = np.asarray(self.edge_slots()[0]) != NO_SLOT
-        (rows, columns), values = np.asarray(self.edges)[:, real], np.asarray(self.weights)[real]
+        M = jax.device_get(self)  # In NumPy, so that many small graphs compile nothing.
+        real = M.edge_slots()[0] != NO_SLOT
+        (rows, columns), values = edge_ends(M)[:, real], np.asarray(_weights(M))[real]
         if not self.directed:
             links = rows != columns
             rows, columns = np.r_[rows, columns[links]], np.r_[columns, rows[links]]
@@ -114,12 +115,12 @@ class SparseMatrix(SparseOperator):
     def edge_slots(self) -> Int32[Array, "2 edges"]:
         """Return the slots of (i, j) and (j, i) for each of `edges`."""
         slots = self.layout.pairs if self.arcs is None else self.arcs
-        n = self.num_nodes
+        n, xp, rank = self.num_nodes, namespace(self.layout), self.layout.rank
         if self.directed and self.arcs is None:
-            slots = jnp.concatenate([slots, jnp.where(slots < n, NO_SLOT, slots[::-1])], axis=1)
+            slots = xp.concatenate([slots, xp.where(slots < n, NO_SLOT, slots[::-1])], axis=1)
         if self.full_diagonal:
-            diagonal = jnp.broadcast_to(self.outward(jnp.arange(n, dtype=jnp.int32)), (2, n))
-            slots = jnp.concatenate([jnp.where(slots < n, NO_SLOT, slots), diagonal], axis=1)
+            diagonal = xp.stack([xp.arange(n, dtype=np.int32) if rank is None else rank] * 2)
+            slots = xp.concatenate([xp.where(slots < n, NO_SLOT, slots), diagonal], axis=1)
         return slots
 
     def _require_single(self, subject: str) -> None:
@@ -136,19 +137,21 @@ def _over_stack(function: Any) -> Any:
     return jax.jit(mapped)
 
 
-@_over_stack
-def _edges(M: SparseMatrix) -> Int32[Array, "2 edges"]:
-    slots = M.edge_slots()
+def edge_ends(M: SparseMatrix) -> Int32[Array, "2 edges"]:
+    """Compute `M.edges`, in NumPy if M is held in NumPy arrays."""
+    slots, xp = M.edge_slots(), namespace(M.layout)
     ends = M.layout.columns().read(slots[::-1])
     if M.layout.order is not None:
-        ends = take(M.layout.order, ends)
-    first = jnp.array([[extent.start] for extent in M._extent], jnp.int32)
-    return jnp.where(slots == NO_SLOT, 0, ends - first)
+        ends = M.layout.order[ends]
+    first = np.array([[extent.start] for extent in M._extent], np.int32)
+    return xp.where(slots == NO_SLOT, 0, ends - first)
 
 
-@_over_stack
 def _weights(M: SparseMatrix) -> Inexact[Array, " edges"]:
     return M.entries.read(M.edge_slots()[0])
+
+
+_compiled_edges, _compiled_weights = _over_stack(edge_ends), _over_stack(_weights)
 
 
 @_over_stack
