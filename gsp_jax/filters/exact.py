@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,16 +13,68 @@ from gsp_jax.filters.order import COARSE_TOL
 from gsp_jax.linalg.hermitian import hermitian_form
 from gsp_jax.operators import Fault, Operator, checked
 from gsp_jax.operators.numerics import epsilon, filter_dtype, is_traced, like_signal
-from gsp_jax.spectral.fourier import eigh, resolution
+from gsp_jax.spectral.fourier import eigh, require_dense_size, resolution
 from gsp_jax.spectral.matrix_function import Basis, derivatives, matrix_function
 
 
+class Decomposed(NamedTuple):
+    """A matrix in its eigenbasis, with a kernel's `derivatives` there and its values nearby."""
+
+    S: Array
+    balance: Array | None
+    basis: Basis
+    table: Array
+    nudged: Array
+
+    @property
+    def H(self) -> "Decomposed":
+        """The conjugate transpose of each filter."""
+        balance = None if self.balance is None else 1 / self.balance
+        return Decomposed(self.S.T.conj(), balance, self.basis, self.table.conj(), self.nudged.conj())
+
+    def analyse(self, f: Array) -> Array:
+        """Return g(L) f."""
+        n, bank = len(self.S), self.table.shape[1:-1]
+        dtype = filter_dtype(self.S.dtype, f.dtype, self.table.dtype)
+        scale = 1 if self.balance is None else self.balance[:, None]
+        x = scale * f.astype(dtype).reshape(n, math.prod(f.shape[1:]))
+        flat = self.table.astype(filter_dtype(self.basis[0].dtype, self.basis[0].dtype, self.table.dtype))
+        y = matrix_function(self.S, self.basis, flat.reshape(len(flat), math.prod(bank), n), x) / scale
+        return y.reshape(bank + f.shape)
+
+    def faults(self) -> list[Fault]:
+        """Return what may be wrong with the kernel's values."""
+        values = self.table[0]
+        # Relative to 1 as well as to the peak, since a band may hold no eigenvalue at all.
+        rounding = (abs(self.nudged - values) / abs(values).max(-1, initial=1, keepdims=True)).max(initial=0)
+        message = (
+            f"Rounding the eigenvalues in {self.S.dtype} changes the kernel by {{:.2g}}. Smooth the kernel, "
+            "or use float64 (jax_enable_x64)."
+        )
+        return [
+            Fault(~jnp.isfinite(values), "The kernel is NaN or infinite at an eigenvalue of L."),
+            Fault(rounding > COARSE_TOL, message, rounding),
+        ]
+
+
+def require_exact(L: Operator, order: Any, tol: Any, lmax: Any, max_nodes: int) -> None:
+    """Refuse the options of the other methods, and a graph that is too large."""
+    if any(option is not None for option in (order, tol, lmax)):
+        raise ValueError('order, tol and lmax belong to method="chebyshev", not to "exact".')
+    require_dense_size(L.num_nodes, max_nodes, 'method="exact"', 'use method="chebyshev"')
+
+
 def exact_filter(L: Operator, kernel: KernelLike, f: Array) -> Array:
-    """Return g(L) f. The kernel runs between two compiled steps, so a new one compiles neither."""
+    """Return g(L) f."""
+    return _apply(decompose(L, kernel), f)
+
+
+def decompose(L: Operator, kernel: KernelLike) -> Decomposed:
+    """Decompose L. The kernel runs outside the compiled steps, so a new one compiles none of them."""
     S, balance, basis, nudged = _decompose(L)
     g = functools.partial(evaluate, kernel)
     table = derivatives(g, basis[0]) if is_traced(L) else g(basis[0])[None]
-    return _apply(S, balance, basis, table, g(nudged), f)
+    return Decomposed(S, balance, basis, table, g(nudged))
 
 
 @checked
@@ -46,23 +99,5 @@ def _decompose(L: Operator) -> tuple[tuple[Array, Array | None, Basis, Array], l
 
 
 @checked
-def _apply(
-    S: Array, balance: Array | None, basis: Basis, table: Array, nudged: Array, f: Array
-) -> tuple[Array, list[Fault]]:
-    n, bank = len(S), table.shape[1:-1]
-    dtype = filter_dtype(S.dtype, f.dtype, table.dtype)
-    scale = 1 if balance is None else balance[:, None]
-    x = scale * f.astype(dtype).reshape(n, math.prod(f.shape[1:]))
-    flat = table.astype(filter_dtype(basis[0].dtype, basis[0].dtype, table.dtype))
-    y = matrix_function(S, basis, flat.reshape(len(table), math.prod(bank), n), x) / scale
-    # Relative to 1 as well as to the peak, since a band may hold no eigenvalue at all.
-    rounding = (abs(nudged - table[0]) / abs(table[0]).max(-1, initial=1, keepdims=True)).max(initial=0)
-    message = (
-        f"Rounding the eigenvalues in {S.dtype} changes the kernel by {{:.2g}}. Smooth the kernel, "
-        "or use float64 (jax_enable_x64)."
-    )
-    found = [
-        Fault(~jnp.isfinite(table[0]), "The kernel is NaN or infinite at an eigenvalue of L."),
-        Fault(rounding > COARSE_TOL, message, rounding),
-    ]
-    return like_signal(y.reshape(bank + f.shape), f), found
+def _apply(bank: Decomposed, f: Array) -> tuple[Array, list[Fault]]:
+    return like_signal(bank.analyse(f), f), bank.faults()
