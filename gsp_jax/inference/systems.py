@@ -12,7 +12,7 @@ from gsp_jax.linalg.solvers import ErrorControl, Solution, max_norm, solve, two_
 from gsp_jax.operators import Operator
 from gsp_jax.operators.numerics import divide_or_zero, epsilon
 
-_SLACK = 0.25
+_SLACK = 0.5
 
 
 class System(NamedTuple):
@@ -73,7 +73,7 @@ class System(NamedTuple):
         """Bound |A^-1 r| / |r / diagonal| in the maximum norm; NaN if A is singular or nearly so.
 
         With minus the magnitudes of its links, A becomes a matrix C for which |A^-1| <= C^-1 entry by
-        entry. So a v with C v >= 3/4 diagonal gives the bound, 4/3 max v. For D - A, v is the time
+        entry. So a v with C v >= diagonal / 2 gives the bound, 2 max v. For D - A, v is the time
         that a random walk takes to reach a measurement.
         """
         system = jax.lax.stop_gradient(self)
@@ -82,15 +82,16 @@ class System(NamedTuple):
         diagonal = system.diagonal()
 
         def bound(r: Array, v: Array, b: Array) -> Array:
-            size = max_norm(L, v)
-            hopeless = size * epsilon(L.dtype) > 64 * max_norm(L, divide_or_zero(b, diagonal))
-            return jnp.where(hopeless, jnp.nan, size * max_norm(L, divide_or_zero(r, b)))
+            # b / diagonal is the same at every free node, and a true v is no smaller.
+            size, least = max_norm(L, v), max_norm(L, divide_or_zero(b, diagonal))
+            hopeless = size * epsilon(L.dtype) > 64 * least
+            return jnp.where(hopeless, jnp.nan, jnp.maximum(size, least) * max_norm(L, divide_or_zero(r, b)))
 
         options = {"tol": _SLACK, "max_iterations": max_iterations}
         v = system.solve(diagonal, bound, lambda v: max_norm(L, v), **options).x
-        return jnp.where(
-            max_norm(L, jnp.isnan(v).astype(v.dtype)) > 0, jnp.nan, max_norm(L, v) / (1 - _SLACK)
-        )
+        # The argument needs C to be definite, which a v with no negative entry proves.
+        failed = max_norm(L, (~(v >= 0) | (diagonal < 0)).astype(v.dtype)) > 0
+        return jnp.where(failed, jnp.nan, max_norm(L, v) / (1 - _SLACK))
 
     def solve_anchored(self, b: Array, amplification: Array, **options: Any) -> Solution:
         """Solve where only some nodes are measured, to `tol` at every node."""

@@ -1,5 +1,6 @@
 """Preconditioned conjugate gradients, on each column and each graph of an operator at once."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ LinearMap = Callable[[Array], Array]
 
 _STEPS_PER_CHECK = 4
 _MAX_RESTARTS = 12
+_FOLD = 16
+_SHORT_COLUMN = 2048
 
 
 class Solution(NamedTuple):
@@ -108,12 +111,22 @@ def two_norm(M: Operator, x: Inexact[Array, "n *signals"]) -> Float[Array, "..."
 
 def max_norm(M: Operator, x: Inexact[Array, "n *signals"]) -> Float[Array, "..."]:
     """Return the largest magnitude of each column on each graph."""
-    columns = abs(x).reshape(len(x), math.prod(x.shape[1:]))
+    columns = _folded(M, jnp.maximum, abs(x))
+    columns = columns.reshape(len(columns), math.prod(x.shape[1:]))
     return jax.vmap(M.graph_max, 1, -1)(columns).reshape(M.graph_shape + x.shape[1:])
 
 
 def _dot(M: Operator, a: Array, b: Array) -> Array:
-    return M.graph_sum((a.conj() * b).real)
+    return M.graph_sum(_folded(M, jnp.add, (a.conj() * b).real))
+
+
+def _folded(M: Operator, combine: Callable[[Array, Array], Array], x: Array) -> Array:
+    """Shorten a single graph's columns elementwise, which a CPU does far faster than it reduces."""
+    if M.graph_shape or len(x) < _SHORT_COLUMN or jax.default_backend() != "cpu":
+        return x
+    size = len(x) // _FOLD
+    short = functools.reduce(combine, (x[part * size : (part + 1) * size] for part in range(_FOLD)))
+    return jnp.concatenate([_folded(M, combine, short), x[_FOLD * size :]])
 
 
 def _restarted(

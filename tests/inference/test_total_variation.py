@@ -34,7 +34,8 @@ def test_the_minimiser_is_found_with_ties_too(seed, gamma, ties, x64):
     A, f = random_graph(N, seed, density=0.2), noise(N, seed=seed)
     A, f = (1.0 * (A > 0), f.round()) if ties else (A, f)
     with jax.enable_x64(x64):
-        close(gsp.denoise_tv(A, f, gamma), by_active_set(A, f, gamma), 1e-9 if x64 else 1e-4)
+        removed = f - np.asarray(gsp.denoise_tv(A, f, gamma))
+    close(removed, f - by_active_set(A, f, gamma), 1e-9 if x64 else 1e-4)
 
 
 @pytest.mark.usefixtures("x64")
