@@ -41,7 +41,17 @@ def gradient_memory():
         row(name, peak(bank, 20), peak(bank, 200))
 
 
+def compilation():
+    header("First call of `cheb_filter`, s", "1 signal", "7 signals", "64 signals")
+    for family in graphs.FAMILIES:
+        L = gsp.rescale(gsp.laplacian(gsp.as_sparse(graphs.adjacency(family, 1_000_000))))
+        lower = partial(jax.jit(gsp.cheb_filter).lower, L, jnp.ones(26))
+        shapes = [jax.ShapeDtypeStruct((L.shape[0], width), np.float32) for width in (1, 7, 64)]
+        row(f"{family}, order 25", *(seconds(lambda f=f, lower=lower: lower(f).compile()) for f in shapes))
+
+
 def main():
+    compilation()
     conversion()
     gradient_memory()
 

@@ -7,6 +7,7 @@ Signals are `(n, ...)` and in the caller's node order. `theta` is `(order + 1, m
 axis if each graph of a union has its own.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,7 +18,11 @@ from jaxtyping import Array
 
 from gsp_jax.linalg.recurrence import Basis, clenshaw, forward
 from gsp_jax.operators import Operator
+from gsp_jax.operators.numerics import contract
 from gsp_jax.operators.primitive import Multilinear
+
+_LONG = 12  # The order from which a copy of the matrix pays for itself.
+_FEW_FILTERS = 16
 
 
 class Polynomials(NamedTuple):
@@ -41,44 +46,47 @@ def _flatten(x: Array, leading: int) -> Array:
     return x.reshape(*x.shape[:leading], math.prod(x.shape[leading:]))
 
 
-def _over_columns(M: Operator, signals: list[Array], state: Array, update: Callable[..., Array]) -> Array:
-    """Fold `update(state, first column, fresh columns, *blocks)` over blocks of columns.
+def _pad(x: Array, axis: int, length: int) -> Array:
+    widths = [(0, 0)] * x.ndim
+    widths[axis] = (0, length - x.shape[axis])
+    return jnp.pad(x, widths)
 
-    The blocks are in the operator's order. The last one may overlap the one before.
+
+def _over_columns(P: Polynomials, signals: list[Array], state: Array, update: Callable[..., Array]) -> Array:
+    """Fold `update(Q, state, first column, fresh columns, *blocks)` over blocks of columns.
+
+    Q is P, aligned, and the blocks are in its order and length. The last may overlap the one before.
     """
-    columns = signals[0].shape[-1]
+    M, columns = P.M, signals[0].shape[-1]
     width = M.column_block(columns)
+    Q = P._replace(M=M.aligned()) if len(P.basis.a) >= _LONG else P
 
     def block(index: Any, state: Array) -> Array:
         start = jnp.minimum(index * width, max(columns - width, 0))
         blocks = []
         for x in signals:
-            part = jax.lax.dynamic_slice_in_dim(x, start, min(width, columns), axis=-1)
-            part = jnp.pad(part, [(0, 0)] * (x.ndim - 1) + [(0, max(width - columns, 0))])
-            blocks.append(M.inward(part) if x.ndim == 2 else jax.vmap(M.inward)(part))
-        return update(state, start, start + jnp.arange(width) >= index * width, *blocks)
+            part = _pad(jax.lax.dynamic_slice_in_dim(x, start, min(width, columns), axis=-1), -1, width)
+            part = M.inward(part) if x.ndim == 2 else jax.vmap(M.inward)(part)
+            blocks.append(_pad(part, -2, Q.M.num_nodes))
+        return update(Q, state, start, start + jnp.arange(width) >= index * width, *blocks)
 
-    return (
-        block(0, state)
-        if width >= columns
-        else jax.lax.fori_loop(0, math.ceil(columns / width), block, state)
-    )
+    if width >= columns:
+        return block(0, state)
+    return jax.lax.fori_loop(0, math.ceil(columns / width), block, state)
 
 
 def _map_columns(
-    M: Operator, x: Array, leading: tuple[int, ...], function: Callable[[Array], Array]
+    P: Polynomials, x: Array, leading: tuple[int, ...], function: Callable[[Polynomials, Array], Array]
 ) -> Array:
     """Apply a function from `(..., n, block)` to `(*leading, n, block)` to all the columns."""
-    columns = x.shape[-1]
+    n, columns = x.shape[-2:]
 
-    def update(result: Array, start: Array, _: Array, block: Array) -> Array:
-        y = function(block)[..., :columns]
-        y = jax.vmap(M.outward)(y) if leading else M.outward(y)
-        return (
-            y if y.shape == result.shape else jax.lax.dynamic_update_slice_in_dim(result, y, start, axis=-1)
-        )
+    def update(Q: Polynomials, result: Array, start: Array, _: Array, block: Array) -> Array:
+        y = function(Q, block)[..., :n, :columns]
+        y = jax.vmap(P.M.outward)(y) if leading else P.M.outward(y)
+        return y if y.shape == result.shape else jax.lax.dynamic_update_slice_in_dim(result, y, start, -1)
 
-    return _over_columns(M, [x], jnp.zeros((*leading, M.num_nodes, columns), x.dtype), update)
+    return _over_columns(P, [x], jnp.zeros((*leading, n, columns), x.dtype), update)
 
 
 def _analyse(P: Polynomials, theta: Array, x: Array) -> Array:
@@ -86,40 +94,43 @@ def _analyse(P: Polynomials, theta: Array, x: Array) -> Array:
     if filters == 1:
         return _synthesise(P, theta, x[None])[None]
 
-    def visit(total: Array, term: Array, coefficients: Array) -> tuple[Array, None]:
-        return total + jax.vmap(P.weigh, (0, None))(coefficients, term), None
+    def bank(Q: Polynomials, block: Array) -> Array:
+        def visit(total: Array, term: Array, coefficients: Array) -> tuple[Array, None]:
+            return total + jax.vmap(Q.weigh, (0, None))(coefficients, term), None
 
-    def bank(block: Array) -> Array:
-        return forward(P.M, P.basis, block, visit, jnp.zeros((filters, *block.shape), x.dtype), theta)[0]
+        return forward(Q.M, Q.basis, block, visit, jnp.zeros((filters, *block.shape), x.dtype), theta)[0]
 
-    return _map_columns(P.M, _flatten(x, 1), (filters,), bank).reshape(filters, *x.shape)
+    return _map_columns(P, _flatten(x, 1), (filters,), bank).reshape(filters, *x.shape)
 
 
 def _synthesise(P: Polynomials, theta: Array, y: Array) -> Array:
-    def total(block: Array) -> Array:
+    def total(Q: Polynomials, block: Array) -> Array:
         def source(coefficients: Array) -> Array:
-            if len(block) == 1:
-                return P.weigh(coefficients[0], block[0])
-            return jax.vmap(P.weigh)(coefficients, block).sum(0)
+            if len(block) > _FEW_FILTERS and Q.per_graph is None:
+                return contract("j,jnc->nc", coefficients, block)
+            if not 0 < len(block) <= _FEW_FILTERS:
+                return jax.vmap(Q.weigh)(coefficients, block).sum(0)
+            # Unrolled, so that it fuses with the product.
+            return functools.reduce(jnp.add, map(Q.weigh, coefficients, block))
 
-        return clenshaw(P.M, P.basis, source, theta)
+        return clenshaw(Q.M, Q.basis, source, theta)
 
-    return _map_columns(P.M, _flatten(y, 2), (), total).reshape(y.shape[1:])
+    return _map_columns(P, _flatten(y, 2), (), total).reshape(y.shape[1:])
 
 
 def _moments(P: Polynomials, y: Array, x: Array) -> Array:
-    def update(total: Array, _: Array, fresh: Array, y: Array, x: Array) -> Array:
+    def update(Q: Polynomials, total: Array, _: Array, fresh: Array, y: Array, x: Array) -> Array:
         y = jnp.where(fresh, y, 0)
 
         def visit(_: None, term: Array, __: None) -> tuple[None, Array]:
-            if P.per_graph is None:
+            if Q.per_graph is None:
                 return None, (y * term).sum((1, 2))
-            return None, jax.vmap(P.M.graph_sum)((y * term).sum(2))
+            return None, jax.vmap(Q.M.graph_sum)((y * term).sum(2))
 
-        return total + forward(P.M, P.basis, x, visit, None, None)[1]
+        return total + forward(Q.M, Q.basis, x, visit, None, None)[1]
 
     shape = (len(P.basis.a) + 1, len(y), *(() if P.per_graph is None else P.M.graph_shape))
-    return _over_columns(P.M, [_flatten(y, 2), _flatten(x, 1)], jnp.zeros(shape, x.dtype), update)
+    return _over_columns(P, [_flatten(y, 2), _flatten(x, 1)], jnp.zeros(shape, x.dtype), update)
 
 
 def _fold_analyse(batched: tuple[bool, ...], P: Polynomials, theta: Array, x: Array) -> Array | None:

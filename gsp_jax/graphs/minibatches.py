@@ -140,8 +140,8 @@ class Minibatches:
         real = members < self._count
         return Batch(
             adjacency=dataclasses.replace(A, layout=layout),
-            node_features=None if self._nodes is None else nodes.copy(self._nodes)[0],
-            edge_features=None if self._edges is None else edges.copy(self._edges)[0],
+            node_features=None if self._nodes is None else nodes.copy_rows(self._nodes),
+            edge_features=None if self._edges is None else edges.copy_rows(self._edges),
             labels=None if self._labels is None else self._labels[members],
             graph_index=np.asarray(layout.graph_index),
             node_mask=np.arange(sizes.nodes) < len(nodes.source),

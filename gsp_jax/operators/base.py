@@ -129,6 +129,10 @@ class Operator(abc.ABC):
         """Return how many columns to filter at a time, which may be more than there are."""
         return columns
 
+    def aligned(self) -> Self:
+        """Append the empty rows, if any, that make many products faster. Only `apply` them."""
+        return self
+
     @property
     def graph_shape(self) -> tuple[int, ...]:
         """`(graphs,)` for a disjoint union, else `()`."""

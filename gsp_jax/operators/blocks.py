@@ -1,6 +1,7 @@
 """Copying the blocks of a block-diagonal matrix into padded batches, without laying them out again."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -22,23 +23,33 @@ class Sizes(NamedTuple):
 
 
 class Move(NamedTuple):
-    """Where items come from, and their batch, place in it, and graph's position in it."""
+    """Where items come from, how many each block has, and their places in the flattened batches."""
 
     source: Int[np.ndarray, " m"]
-    batch: Int[np.ndarray, " m"]
-    place: Int[np.ndarray, " m"]
-    member: Int[np.ndarray, " m"]
+    lengths: Int[np.ndarray, " blocks"]
+    places: Int[np.ndarray, " m"] | slice
     shape: tuple[int, int]
 
-    def put(self, values: Any, fill: Any = 0) -> np.ndarray:
-        """Spread one row of `values` for each moved item over `(batches, size, ...)`."""
-        result = np.full(self.shape + values.shape[1:], fill, values.dtype)
-        result[self.batch, self.place] = values
-        return result
+    def each(self, per_block: np.ndarray) -> np.ndarray:
+        """Hand each moved item its block's value."""
+        return np.repeat(per_block.astype(np.int32), self.lengths)
 
-    def copy(self, values: Any) -> np.ndarray:
-        """Move one row of `values` for each item of the source, and pad with zeros."""
-        return self.put(values[self.source])
+    def take(self, table: np.ndarray) -> np.ndarray:
+        """Return the moved items of a table that has them along its last axis."""
+        return table.take(self.source, -1)
+
+    def put(self, moved: np.ndarray, fill: Any = 0) -> np.ndarray:
+        """Spread `(..., m)` over `(batches, ..., size)`."""
+        result = np.empty(moved.shape[:-1] + self.shape, moved.dtype)
+        result[...] = fill
+        result.reshape(*moved.shape[:-1], math.prod(self.shape))[..., self.places] = moved
+        return result.swapaxes(0, -2)
+
+    def copy_rows(self, values: np.ndarray) -> np.ndarray:
+        """Move one row for each item into a single batch, and pad with zeros."""
+        result = np.zeros(self.shape[1:] + values.shape[1:], values.dtype)
+        result[self.places] = values.take(self.source, 0)
+        return result
 
 
 class Regrouped(NamedTuple):
@@ -78,60 +89,47 @@ class Blocks:
         early = layout.num_nodes + layout.head.size
         late = slots >= early
         lengths = np.where(late, len(layout.tail_rows), layout.num_nodes)
-        return *np.divmod(slots - early * late, lengths), late
+        row, position = np.divmod(slots - early * late, lengths)
+        return row.astype(np.int32), position.astype(np.int32), late
 
     def regroup(self, table: Int[np.ndarray, "batches members"], sizes: Sizes) -> Regrouped:
         """Join the blocks in each row of `table` and pad them to `sizes`, as a stack for `vmap`."""
-        M, members = self._matrix, table.shape[1]
+        M, (batches, members) = self._matrix, table.shape
         moves, shifts = [], []
         for starts, counts, size in zip(self._starts, self.counts, sizes, strict=True):
-            lengths = counts[table]
-            shift = np.cumsum(lengths, 1) - lengths - starts[table]
-            owner = np.repeat(np.arange(table.size), lengths.ravel())
-            offsets = starts[table].ravel() - (np.cumsum(lengths) - lengths.ravel())
-            source = np.arange(len(owner)) + offsets[owner]
-            moves.append(
-                Move(
-                    source,
-                    owner // members,
-                    source + shift.ravel()[owner],
-                    owner % members,
-                    (len(table), size),
-                )
-            )
+            lengths, starts = counts[table], starts[table]
+            shift = np.cumsum(lengths, 1) - lengths - starts
+            lengths = lengths.ravel()
+            source = np.repeat(starts.ravel() + lengths - np.cumsum(lengths), lengths)
+            source += np.arange(len(source))
+            jumps = shift + size * np.arange(batches)[:, None]
+            places = slice(len(source)) if batches == 1 else source + np.repeat(jumps, lengths)
+            moves.append(Move(source, lengths, places, (batches, size)))
             shifts.append(shift)
         nodes, chunks, pairs, arcs = moves
 
         def columns(move: Move, indices: np.ndarray, fill: Any) -> np.ndarray:
-            moved = indices.T[move.source] + shifts[0][move.batch, move.member][:, None]
-            return move.put(moved.astype(np.int32), fill).swapaxes(1, 2)
+            return move.put(move.take(indices) + move.each(shifts[0]), fill)
 
-        def slots(move: Move, row: np.ndarray, position: np.ndarray, late: np.ndarray) -> np.ndarray:
-            row, position, late = row[:, move.source], position[:, move.source], late[:, move.source]
-            early = row * sizes.nodes + shifts[0][move.batch, move.member]
-            tail = (
-                (1 + len(M.layout.head)) * sizes.nodes
-                + row * sizes.chunks
-                + shifts[1][move.batch, move.member]
-            )
-            return move.put((position + np.where(late, tail, early)).T.astype(np.int32), NO_SLOT).swapaxes(
-                1, 2
-            )
+        def slots(move: Move, location: tuple[np.ndarray, ...]) -> np.ndarray:
+            row, position, late = map(move.take, location)
+            early = row * sizes.nodes + move.each(shifts[0])
+            tail = row * sizes.chunks + move.each(shifts[1] + (1 + len(M.layout.head)) * sizes.nodes)
+            return move.put(position + np.where(late, tail, early), NO_SLOT)
 
-        def entries(side: Entries) -> Entries:
-            head, tail = nodes.copy(side.head.T), chunks.copy(side.tail.T)
-            arrays: Any = nodes.copy(side.diagonal), head.swapaxes(1, 2), tail.swapaxes(1, 2)
-            return Entries(*arrays)
+        def entries(side: Any) -> Entries:
+            parts: Any = zip((nodes, nodes, chunks), side, strict=True)
+            return Entries(*(move.put(move.take(part)) for move, part in parts))
 
         arrays: Any = (
-            columns(nodes, M.layout.head, np.arange(sizes.nodes)[:, None]),
+            columns(nodes, M.layout.head, np.arange(sizes.nodes)),
             columns(chunks, M.layout.tail, sizes.nodes - 1),
-            columns(chunks, M.layout.tail_rows[None], sizes.nodes - 1)[:, 0],
-            slots(pairs, *self._slots[0]),
+            columns(chunks, M.layout.tail_rows, sizes.nodes - 1),
+            slots(pairs, self._slots[0]),
         )
-        graph_index: Any = nodes.put(nodes.member.astype(np.int32), members)
+        graph_index: Any = nodes.put(nodes.each(np.arange(table.size) % members), members)
         layout = dataclasses.replace(Layout(*arrays), graph_index=graph_index)
-        directed: Any = (entries(M.mirrored), slots(arcs, *self._slots[1])) if M.directed else ()
+        directed: Any = (entries(M.mirrored), slots(arcs, self._slots[1])) if M.directed else ()
         return Regrouped(SparseMatrix(layout, entries(M.entries), *directed), nodes, arcs)
 
     def regroup_one(self, blocks: Sequence[int] | np.ndarray, sizes: Sizes) -> Regrouped:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +14,7 @@ from gsp_jax.operators.primitive import Multilinear
 
 LANES = 8
 _UNROLL_LIMIT = 400
+_THREADED_ROWS = 4096
 _CACHE_BYTES = 12 << 20
 
 
@@ -30,6 +32,12 @@ def column_block(layout: Layout, columns: int, itemsize: int) -> int:
     widest = 2 * LANES if fitting < LANES // 2 else max(fitting, LANES)
     blocks = max(1, columns // widest) if widest >= 2 * LANES else math.ceil(columns / LANES)
     return LANES * math.ceil(columns / (blocks * LANES))
+
+
+def missing_rows(n: int) -> int:
+    """Return how many rows to add for a CPU's threads to get equal shares, which XLA compiles better."""
+    threaded = jax.default_backend() == "cpu" and n > _THREADED_ROWS
+    return -n % (os.cpu_count() or 1) if threaded else 0
 
 
 def _gather_sum(index: Int32[Array, "width m"], weight: Array, x: Array, spent: int) -> Array:

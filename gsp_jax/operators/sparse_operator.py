@@ -164,6 +164,22 @@ class SparseOperator(Operator):
     def column_block(self, columns: int) -> int:
         return product.column_block(self.layout, columns, self.dtype.itemsize)
 
+    def aligned(self) -> Self:
+        layout, extra = self.layout, product.missing_rows(self.num_nodes)
+        if not extra:
+            return self
+
+        def pad(rows: Array, value: int = 0) -> Array:
+            return jnp.pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, extra)], constant_values=value)
+
+        index = layout.graph_index
+        layout = dataclasses.replace(
+            layout,
+            head=pad(layout.head, self.num_nodes),
+            graph_index=None if index is None else pad(index, layout.num_graphs or 1),
+        )
+        return self._map_sides(lambda v: Entries(pad(v.diagonal), pad(v.head), v.tail), layout=layout)
+
     @property
     def graph_shape(self) -> tuple[int, ...]:
         return () if self.layout.num_graphs is None else (self.layout.num_graphs,)

@@ -52,6 +52,24 @@ def test_blocks_of_columns(columns, block, bank):
     assert chosen.called
 
 
+def test_rows_added_for_the_threads_change_nothing():
+    A, _ = gsp.disjoint_union([random_graph(5), 3 * random_graph(8)])
+
+    def loss(w, t, f):
+        y = gsp.apply_filter(gsp.laplacian(A.with_weights(w)), gsp.kernels.heat(t), f, order=12)
+        return jnp.sin(y).sum()
+
+    def gradients():
+        arguments = A.weights, jnp.array([0.1, 0.2]), noise(13, 2)
+        return jax.jit(jax.value_and_grad(loss, (1, 2)))(*arguments), jax.jit(jax.grad(loss))(*arguments)
+
+    expected = gradients()
+    jax.clear_caches()
+    with mock.patch.object(product, "missing_rows", return_value=3) as asked:
+        close(gradients(), expected)
+    assert asked.called
+
+
 @pytest.mark.parametrize("bank", [(), (3,)])
 def test_gradient_memory_does_not_grow_with_the_order(bank):
     M, f = gsp.as_sparse(path(2000)), jnp.ones((2000, 8))
