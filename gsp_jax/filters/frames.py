@@ -141,7 +141,7 @@ def reconstruct(
     Examples:
         >>> L, bank = gsp.laplacian(gsp.from_edges([0, 1], [1, 2])), gsp.kernels.mexican_hat(3.0, 4)
         >>> c = gsp.apply_filter(L, bank, jnp.array([1, 2, 3]))
-        >>> gsp.reconstruct(L, bank, c).round(3).tolist()
+        >>> [round(value, 3) for value in gsp.reconstruct(L, bank, c).tolist()]
         [1.0, 2.0, 3.0]
     """
     rtol = None if rtol is None else as_tolerance(rtol)

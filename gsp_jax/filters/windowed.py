@@ -83,7 +83,7 @@ def windowed_gft(
         >>> L = gsp.laplacian(gsp.from_edges([0, 1], [1, 2]))
         >>> U, window = gsp.fourier_basis(L).eigenvectors, gsp.kernels.heat(1.0)
         >>> S = gsp.windowed_gft(L, U, window, jnp.array([1, 2, 3]))
-        >>> gsp.inverse_windowed_gft(L, U, window, S).round(3).tolist()
+        >>> [round(value, 3) for value in gsp.inverse_windowed_gft(L, U, window, S).tolist()]
         [1.0, 2.0, 3.0]
 
     References:

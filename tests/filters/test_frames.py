@@ -63,6 +63,12 @@ def test_properties(seed):
         assert lower <= (exact(BANK) ** 2).sum() / (f**2).sum() <= upper
 
 
+def test_large_bank_with_two_axes():
+    L, bank, c = gsp.laplacian(A), K.heat(np.linspace(0, 1, 20).reshape(4, 5)), noise(4, 5, N)
+    eigenvalues, U = np.linalg.eigh(L)
+    close(gsp.synthesize(L, bank, c), U @ (bank(eigenvalues) * (c @ U)).sum((0, 1)), 1e-4)
+
+
 def test_defaults_reconstruct_in_float32(form):
     L = gsp.laplacian(form(np.asarray(gsp.generators.sensor(200, seed=0).adjacency.todense())))
     bank, f = K.hammond(gsp.spectral_bound(L), 5), noise(200).astype(np.float32)
