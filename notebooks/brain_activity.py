@@ -43,7 +43,9 @@ fig.colorbar(image, ax=panels, label="standard deviations")
 # %% [markdown]
 # ## Does the wiring matter?
 #
-# Any signal has a smooth part. For comparison, hand the same series to the wrong regions.
+# Any signal has a smooth part. For comparison, hand the same series to the wrong regions. That
+# breaks both the likeness of linked regions and any relation between a region's degree and its variance,
+# so the gap measures the two together.
 
 
 # %%

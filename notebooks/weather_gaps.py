@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Noise and gaps in weather records
 #
-# Hourly temperatures of January 2014 at stations in Brittany, measured by Météo-France and prepared by
+# Hourly temperatures of January 2014 at 37 stations in Brittany, from the Molene data set of
 # Girault (2015). Nearby stations are linked. Settings are tuned on the first half of the month, and
 # every error below is measured on the second.
 

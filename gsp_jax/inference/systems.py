@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
 from gsp_jax.linalg.differences import exact_row_sums, link_differences
 from gsp_jax.linalg.solvers import ErrorControl, Solution, max_norm, solve, two_norm
@@ -22,14 +22,14 @@ class System(NamedTuple):
         L: a Laplacian.
         gamma: its weight.
         fidelity: one number, or an array that broadcasts to `(n, columns)`; None for zero.
-        free: where the unknowns are, likewise; None for everywhere. Vectors are zero elsewhere.
+        free: a mask of the unknowns, likewise; None for everywhere. Vectors are zero elsewhere.
         weights: `(n, 1)` factors for the rows that make the matrix Hermitian; None for ones.
     """
 
     L: Operator
     gamma: Float[Array, ""]
     fidelity: Float[Array, "..."] | None
-    free: Bool[Array, "n #columns"] | None
+    free: Any
     weights: Float[Array, "n 1"] | None
 
     def rows(self, y: Array) -> Array:
@@ -87,8 +87,9 @@ class System(NamedTuple):
             hopeless = size * epsilon(L.dtype) > 64 * least
             return jnp.where(hopeless, jnp.nan, jnp.maximum(size, least) * max_norm(L, divide_or_zero(r, b)))
 
-        options = {"tol": _SLACK, "max_iterations": max_iterations}
-        v = system.solve(diagonal, bound, lambda v: max_norm(L, v), **options).x
+        v = system.solve(
+            diagonal, bound, lambda v: max_norm(L, v), tol=_SLACK, max_iterations=max_iterations
+        ).x
         # The argument needs C to be definite, which a v with no negative entry proves.
         failed = max_norm(L, (~(v >= 0) | (diagonal < 0)).astype(v.dtype)) > 0
         return jnp.where(failed, jnp.nan, max_norm(L, v) / (1 - _SLACK))

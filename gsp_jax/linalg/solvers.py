@@ -142,7 +142,7 @@ def _restarted(
     product, bound, norm, floor = control or ErrorControl(
         matvec, lambda r, *_: two_norm(M, r), lambda x: two_norm(M, x), 1.0
     )
-    least = floor * norm(b) if floor else 0
+    least = floor * norm(b) if floor else jnp.zeros((), b.real.dtype)
 
     def allowed(x: Array) -> Array:
         return tol * (least if control is None else jnp.maximum(norm(x), least))
@@ -150,7 +150,8 @@ def _restarted(
     def correct(carry: Any) -> Any:
         restarts, iterations, x, r, active, converged = carry
         if control is not None:
-            r = jax.lax.cond(restarts == 0, lambda: b, lambda: b - product(x))
+            # Until a second step has been added to x, the residual at hand is the true one.
+            r = jax.lax.cond(restarts < 2, lambda: r, lambda: b - product(x))
         step, iterations = _iterate(
             M,
             matvec,
@@ -168,7 +169,8 @@ def _restarted(
         else:
             # Rounding x leaves a residual far larger than its error warrants, so the bound is
             # applied to the step's. The step itself measures the error that was left before it.
-            error = bound(r - product(step), x, b) + jnp.where(restarts == 0, 0, norm(step))
+            r -= product(step)
+            error = bound(r, x, b) + jnp.where(restarts == 0, 0, norm(step))
         goal = allowed(x)
         converged |= active & (error <= goal) & jnp.isfinite(goal)
         return restarts + 1, iterations, x, r, active & ~converged & jnp.isfinite(error), converged
@@ -187,7 +189,7 @@ def _iterate(
     matvec: LinearMap,
     precondition: LinearMap,
     r: Array,
-    unfinished: Callable[[Array, Array, Array], Array],
+    unfinished: Callable[[Array, Array], Array],
     active: Array,
     iterations: Array,
     limit: int,
