@@ -29,9 +29,10 @@ def column_block(layout: Layout, columns: int, itemsize: int) -> int:
     if columns <= 3 and fitting < 8 * LANES and (layout.local or columns == 2):
         return columns
     # Where even one vector of columns overflows the cache, whole cache lines use memory best.
-    widest = 2 * LANES if fitting < LANES // 2 else max(fitting, LANES)
-    blocks = max(1, columns // widest) if widest >= 2 * LANES else math.ceil(columns / LANES)
-    return LANES * math.ceil(columns / (blocks * LANES))
+    widest = 3 * LANES if fitting < LANES // 2 else max(fitting * 5 // 4, LANES)
+    widths = range(LANES, min(widest, columns + LANES) + 1, LANES)
+    # Reading the matrix once more costs about as much as one more vector.
+    return min(widths, key=lambda width: math.ceil(columns / width) * (width + LANES))
 
 
 def missing_rows(n: int) -> int:
