@@ -4,10 +4,10 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Inexact
 
+from gsp_jax.linalg.probes import hashed
 from gsp_jax.operators import Operator
 from gsp_jax.operators.numerics import divide_or_zero, epsilon, inverse_sqrt
 
@@ -53,12 +53,5 @@ def lanczos_steps(S: Operator) -> tuple[LanczosState, Callable[[LanczosState], L
 
     No basis is kept or reorthogonalised, which leaves the extreme Ritz values sound.
     """
-    return lanczos_start(S, _noise(S.num_nodes).astype(S.dtype)), functools.partial(lanczos_step, S)
-
-
-def _noise(n: int) -> Float[Array, " n"]:
-    """Hash the node numbers into (-1, 1): `jax.random` would double the time to compile."""
-    bits = jax.lax.iota(jnp.uint32, n) + 1
-    for multiplier in (0x7FEB352D, 0x6C8E9CF5, 0x2C1B3C6D):
-        bits = (bits ^ (bits >> 15)) * multiplier
-    return bits.astype(jnp.float32) / 2.0**31 - 1
+    noise = hashed(jnp.arange(S.num_nodes)).astype(S.dtype)
+    return lanczos_start(S, noise), functools.partial(lanczos_step, S)

@@ -117,6 +117,6 @@ def _beyond(
 
     # The clearance is the least eigenvalue of each system, and limits what rounding allows.
     least = jnp.minimum(clearance, 1)
-    control = ErrorControl(matvec, lambda r, _: two_norm(S, r) / least, functools.partial(two_norm, S))
+    control = ErrorControl(matvec, lambda r, *_: two_norm(S, r) / least, functools.partial(two_norm, S))
     tol = default_tolerance(S.dtype) + 8 * rounding / least
     return rest(solve(S, matvec, rest(b), tol=tol, control=control).x)  # type: ignore[arg-type]

@@ -10,6 +10,7 @@ References:
     subspace iteration, Journal of Computational Physics, 2006.
 """
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -18,14 +19,14 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Inexact, Int32
 
 from gsp_jax.linalg.bounds import usable
-from gsp_jax.linalg.lanczos import lanczos_steps
+from gsp_jax.linalg.lanczos import lanczos_start, lanczos_step
 from gsp_jax.linalg.probes import hashed, positions
 from gsp_jax.linalg.recurrence import Basis, advance
 from gsp_jax.operators import Operator
 from gsp_jax.operators.numerics import contract, epsilon, inverse_sqrt, take
 
 _GROUP = 8
-_LANCZOS_STEPS = 48
+_LANCZOS_STEPS = 40
 _MAX_ROUNDS = 1000
 _PATIENCE = 12
 _MAX_DEGREE = 4096
@@ -116,7 +117,10 @@ def lowest_ritz_pairs(
     columns = jnp.arange(width * math.ceil(block_size(k) / width))
     live = columns < space.dimension
     wanted = live & (columns < k)
-    low, high = _spectrum_ends(S)
+    noise = hashed(positions(S, space.real)[:, None] * len(columns) + columns).astype(S.dtype)
+    noise = space.project(jnp.where(space.real[:, None] & live, noise, 0))
+    low, first_cut, high = _survey(S, noise[:, 0], 2 * len(columns) / space.dimension)
+    low = low if space.null is None else jnp.minimum(low, 0)
     norm = usable(jnp.maximum(-low, high))
     eps, margin = epsilon(S.dtype), norm / 32
     # The logarithm of the most that a filter may favour one vector over another. Past it, rounding
@@ -158,7 +162,7 @@ def lowest_ritz_pairs(
         lowest = jnp.maximum(ritz.values[done] - ritz.residuals[done], low)
         lowest = jnp.where((done > 0) | (space.null is not None), lowest, jnp.minimum(low, lowest))
         limit = jnp.clip(headroom / new.rate(lowest), 2, _MAX_DEGREE)
-        needed = jnp.log(jnp.maximum(4 * ritz.residuals / goal, 1)) / new.rate(ritz.values)
+        needed = jnp.log(jnp.maximum(8 * ritz.residuals / goal, 1)) / new.rate(ritz.values)
         contrast = new.rate(kth - 3 * goal) - new.rate(kth)
         needed = jnp.where(searching, jnp.log(space.dimension).astype(norm.dtype) / 2 / contrast, needed)
         needed = jnp.where(wanted & (columns >= done), jnp.minimum(needed, limit), 0)
@@ -168,14 +172,12 @@ def lowest_ritz_pairs(
 
     def refine(carry: Any) -> Any:
         ritz, last, progress = carry
-
-        def filtered() -> tuple[Array, _Filter]:
-            new, locked = plan(ritz, last, progress.before)
-            stride = headroom / new.rate(jnp.minimum(low, ritz.values[0]))
-            return _filter_block(S, space, ritz.vectors, new, locked, stride, width), new
-
         first = progress.rounds == 0
-        block, new = jax.lax.cond(first, lambda: (ritz.vectors, last), filtered)
+        new, locked = jax.tree.map(
+            functools.partial(jnp.where, first), (last, 0), plan(ritz, last, progress.before)
+        )
+        stride = headroom / new.rate(jnp.minimum(low, ritz.values[0]))
+        block = _filter_block(S, space, ritz.vectors, new, locked, stride, width)
         better = _rayleigh_ritz(S, space, block, live, 4 * norm)
         searching = ~first & (worst(ritz) <= target(ritz))
         gained = searching | (worst(better) < 0.9 * progress.best)
@@ -194,25 +196,28 @@ def lowest_ritz_pairs(
         open_question = (worst(ritz) > target(ritz)) | (may_hide(ritz) & ~progress.searched)
         return (progress.rounds == 0) | (hopeful & open_question)
 
-    noise = hashed(positions(S, space.real)[:, None] * len(columns) + columns).astype(S.dtype)
-    zeros = jnp.zeros(len(columns), norm.dtype)
-    start = Ritz(zeros, space.project(jnp.where(space.real[:, None] & live, noise, 0)), zeros)
-    carry = start, _Filter(low, high + margin, zeros), _Progress(norm, 4 * norm)
+    ones = jnp.ones(len(columns), norm.dtype)
+    opening = _Filter(first_cut, high + margin, ones)
+    # A block that spans the whole space needs no filter.
+    degree = jnp.minimum(headroom / opening.rate(low), 2 * _LANCZOS_STEPS) * (space.dimension > len(columns))
+    start = Ritz(low * ones, noise, norm * ones)
+    carry = start, opening._replace(degrees=degree * ones), _Progress(norm, 4 * norm)
     ritz = jax.lax.while_loop(unfinished, refine, carry)[0]
     return ritz, target(ritz), norm
 
 
-def _spectrum_ends(S: Operator) -> tuple[Array, Array]:
-    """Estimate the extreme eigenvalues. They set only the speed, since residuals are checked."""
-    start, step = lanczos_steps(S)
+def _survey(S: Operator, noise: Array, share: Array) -> tuple[Array, Array, Array]:
+    """Estimate the lowest eigenvalue, a point above a given share of them, and the highest."""
 
     def record(state: Any, _: None) -> Any:
-        state = step(state)
+        state = lanczos_step(S, state)
         return state, (state.alpha, state.beta)
 
-    alphas, betas = jax.lax.scan(record, start, length=_LANCZOS_STEPS)[1]
-    values = jnp.linalg.eigvalsh(jnp.diag(alphas) + jnp.diag(betas[:-1], -1), symmetrize_input=False)
-    return values[0], values[-1]
+    alphas, betas = jax.lax.scan(record, lanczos_start(S, noise), length=_LANCZOS_STEPS)[1]
+    nodes, V = jnp.linalg.eigh(jnp.diag(alphas) + jnp.diag(betas[:-1], -1), symmetrize_input=False)
+    # The weights of a Gauss rule before one of its nodes sum to no more than the measure below it.
+    enough = (jnp.cumsum(V[0] ** 2) < share).sum() + 1
+    return nodes[0], nodes[jnp.minimum(enough, _LANCZOS_STEPS - 1)], nodes[-1]
 
 
 def _filter_block(
@@ -237,8 +242,10 @@ def _filter_block(
         turns, leg = jnp.ceil(degree / 2).astype(int), jnp.clip(stride / 2, 1, _MAX_DEGREE).astype(int)
 
         def turn(index: Array, pair: Any) -> Any:
-            first = Basis(jnp.where(index == 0, 1, 2) / radius, None, jnp.ones(()))
-            return advance(M, first._replace(a=2 / radius), advance(M, first, pair, None), None)
+            # Two steps a turn let the two vectors trade places without a copy.
+            for later in (2 * index > 0, 2 * index + 1 > 0):
+                pair = advance(M, Basis((1 + later) / radius, None, later), pair, None)
+            return pair
 
         def tidy(pair: Any) -> Any:
             current, previous = jax.lax.map(deflate, jnp.stack(pair))
@@ -287,8 +294,8 @@ def _rayleigh_ritz(S: Operator, space: Space, X: Array, live: Array, beyond: Arr
     _, X, W, sound = jax.lax.while_loop(lambda carry: (carry[0] < 6) & ~carry[3], whiten, start)
     image = S.apply(X)
     values, V = jnp.linalg.eigh(contract("ki,kl,lj->ij", W.conj(), _gram(X, image), W) + beyond * dead)
-    X = contract("ni,ij->nj", X, contract("ik,kj->ij", W, V) * live)
-    residuals = jnp.sqrt(_squares(S.apply(X, addend=-values * X)))
+    X, image = (contract("ni,ij->nj", Y, contract("ik,kj->ij", W, V) * live) for Y in (X, image))
+    residuals = jnp.sqrt(_squares(image - values * X))
     # Columns that are not independent must not pass for converged.
     return Ritz(values, X, residuals + ~sound)
 

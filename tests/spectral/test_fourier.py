@@ -81,3 +81,22 @@ def test_transform_shapes():
         gsp.spectral_filter(basis[1], np.ones(3), np.ones(3))
     with pytest.raises(ValueError, match="f has 2 rows but the graph has 3 nodes"):
         gsp.gft(basis[1], np.ones((2, 3)))
+
+
+@pytest.mark.parametrize(("normalized", "degree"), [(True, 1), (False, 2)])
+def test_directed_basis_of_a_cycle_is_the_discrete_fourier_transform(form, normalized, degree):
+    A = 2 * np.roll(np.eye(5), 1, 1)
+    values, U = gsp.directed_fourier_basis(form(A), q=0.015, normalized=normalized)
+    expected = degree * (1 - np.cos(2 * np.pi * (0.03 + np.arange(5) / 5)))
+    close(values, np.sort(expected))
+    close(U, np.exp(2j * np.pi * np.outer(np.arange(5), np.argsort(expected)) / 5) / np.sqrt(5))
+
+
+@pytest.mark.usefixtures("x64")
+@pytest.mark.parametrize("kind", ["combinatorial", "normalized"])
+def test_agrees_with_pygsp(kind):
+    A = random_graph(12)
+    G = pytest.importorskip("pygsp").graphs.Graph(A, lap_type=kind)
+    G.compute_fourier_basis()
+    values, U = gsp.fourier_basis(gsp.laplacian(A, kind))
+    close((values, abs(U.T @ G.U)), (G.e, np.eye(12)), 1e-6)
