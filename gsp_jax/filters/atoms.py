@@ -40,7 +40,7 @@ def atoms(
         [0.625, 0.25, 0.125]
     """
     n = as_operator(L, "L").num_nodes
-    index = np.arange(n) if nodes is None else as_indices(nodes, n, "nodes")
+    index: Any = np.arange(n) if nodes is None else as_indices(nodes, n, "nodes")
     if index.size >= n:
         require_dense_size(n, max_nodes, "atoms", "pass a few nodes, or use apply_filter")
     y = apply_filter(L, bank, _impulses(index, n=n), max_nodes=max_nodes, **options)

@@ -50,7 +50,8 @@ def spectrogram(
     marks = None if eigenvalues is None else _one_each(eigenvalues, values.shape[1], "eigenvalues")
     ax = axes(ax, title)
     cmap = plt.get_cmap(style.pop("cmap", None)).with_extremes(bad="black")
-    image = ax.imshow(values.T.astype(float), cmap=cmap, **{"origin": "lower", "aspect": "auto"} | style)
+    style = {"origin": "lower", "aspect": "auto"} | style
+    image = ax.imshow(values.T.astype(float), cmap=cmap, **style)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     if marks is not None:
