@@ -243,7 +243,7 @@ def _filter_block(
 
         def turn(index: Array, pair: Any) -> Any:
             # Two steps a turn let the two vectors trade places without a copy.
-            for later in (2 * index > 0, 2 * index + 1 > 0):
+            for later in (jnp.minimum(2 * index, 1), jnp.minimum(2 * index + 1, 1)):
                 pair = advance(M, Basis((1 + later) / radius, None, later), pair, None)
             return pair
 

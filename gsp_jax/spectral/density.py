@@ -15,6 +15,8 @@ from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.numerics import as_array, contract, divide_or_zero
 from gsp_jax.spectral.fourier import as_node_mask
 
+_SEARCH_STEPS = 48
+
 
 class SpectralDensity(NamedTuple):
     """A histogram of the eigenvalues with area one, and the edges of its bins."""
@@ -95,7 +97,9 @@ def jackson_factors(order: int) -> Float[np.ndarray, " order+1"]:
     return ((order + 2 - k) * np.cos(k * angle) + np.sin(k * angle) / np.tan(angle)) / (order + 2)
 
 
-def _prepare(L: Matrix, lmax: Any, node_mask: Any, order: int, num_probes: int) -> tuple[Any, dict[str, int]]:
+def _prepare(
+    L: Matrix, lmax: Any, node_mask: Any, order: int, num_probes: int
+) -> tuple[tuple[Operator, Any, Any], dict[str, Any]]:
     M = as_operator(L, "L")
     if M.num_nodes == 0:
         raise ValueError("L has no nodes, and so no spectrum.")
@@ -135,7 +139,7 @@ def _moments(
         S = S.scale_nodes(keep, keep)
     if lmax is not None:
         faults.append(bad_lmax(lmax))
-    faults += interval_faults(S, lmax, order, semidefinite=L.known_semidefinite)
+    faults += interval_faults(S, lmax, min(order, _SEARCH_STEPS), semidefinite=L.known_semidefinite)
     top = bound(S) if lmax is None else jnp.broadcast_to(lmax, S.graph_shape)
     top = usable(top.astype(S.inner_diagonal.real.dtype))
     return chebyshev_moments(scaled(S, top), trace_probes(S, real, probes), order), top, faults
