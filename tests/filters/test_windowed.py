@@ -48,7 +48,9 @@ def test_agrees_with_pygsp(x64):
     close(gsp.spectral_filter(G.U, gsp.gft(G.U, modulated).T, F[:, 0]).T, theirs)
     bumps = K.shifted(lambda x: jnp.exp(-N * (x / G.lmax) ** 2), np.linspace(0, G.lmax, N))
     close(gsp.atom_norms(L, bumps, method="exact").T ** 2, pygsp.features.compute_spectrogram(G, M=N), 1e-6)
-    close(gsp.atoms(L, bank, method="exact").reshape(-1, N), gabor_bank.compute_frame())
+    # Fewer filters than nodes, or PyGSP takes its own identity matrix for coefficients.
+    frame = pygsp.filters.Meyer(G, 3).compute_frame(method="exact")
+    close(gsp.atoms(L, K.meyer(G.lmax, 2), method="exact").reshape(-1, N), frame)
 
 
 @pytest.mark.parametrize("dense", [True, False])
