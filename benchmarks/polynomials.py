@@ -17,7 +17,7 @@ def against_products(n, width):
     """Return each tool's time, and that time over a Chebyshev filter's with as many products."""
     rng = np.random.default_rng(0)
     L = gsp.laplacian(gsp.as_sparse(graphs.adjacency("neighbour", n)), "normalized")
-    S, x = gsp.rescale(L, 2), jnp.asarray(rng.normal(size=(n, width)), jnp.float32)
+    S, x = gsp.rescale(L, gsp.max_eigenvalue(L)), jnp.asarray(rng.normal(size=(n, width)), jnp.float32)
     thetas = jnp.asarray(rng.normal(size=(width, ORDER + 1)), jnp.float32)
     theta, y = thetas[0], gsp.cheb_filter(S, thetas[0], x)
 

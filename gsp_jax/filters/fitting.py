@@ -31,7 +31,8 @@ def fit_filter(
         x: the inputs. All of them share one filter.
         y: the outputs.
         order: the degree.
-        basis: see `poly_filter`. Above a degree of about 5, use `"chebyshev"` on `rescale(L)`.
+        basis: see `poly_filter`. Above a degree of about 5, use `"chebyshev"` on a matrix whose
+            spectrum fills [-1, 1], such as `rescale(L, max_eigenvalue(L))`.
         known: where y was observed, for each node or each entry. Elsewhere y may be NaN. It also
             masks the padding of a dense matrix.
         ridge: the weight of the penalty.
@@ -73,7 +74,8 @@ def _fit(
     )
     undetermined = (
         f"In {M.dtype}, these signals determine only {{:.0f}} of the {order + 1} coefficients. Lower the "
-        'order, use basis="chebyshev" on rescale(L), add signals, or pass a larger ridge=.'
+        'order, use basis="chebyshev" on rescale(L, max_eigenvalue(L)), add signals, or pass a ridge= '
+        "of about 1e-6 times the sum of x's squares."
     )
     return theta, [
         faults.nonfinite(M),

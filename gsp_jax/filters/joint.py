@@ -174,7 +174,7 @@ def _choose_order(sampled: Callable[[int], Array], tol: float | None) -> tuple[i
     for degree in (_LEAST_DEGREE, 4 * _LEAST_DEGREE, 16 * _LEAST_DEGREE):
         samples = sampled(degree)
         with jax.ensure_compile_time_eval():
-            errors = concrete(_tails(jax.lax.stop_gradient(samples), degree=degree))
+            errors: Any = concrete(_tails(jax.lax.stop_gradient(samples), degree=degree))
         if errors is None:
             raise ValueError(
                 "The order depends on the kernel's parameters or lmax, which a trace hides here. Pass "

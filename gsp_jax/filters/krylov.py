@@ -37,6 +37,8 @@ from gsp_jax.operators.numerics import (
 Filter = Callable[[Operator, Sampled, Array], Array]
 
 _CHUNK = 16
+# Larger buffers are mapped afresh on every call, and their page faults cost more than a product.
+_CHUNK_BYTES = 30 << 20
 _STOPS = (16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024)
 _MOST_BYTES = 1 << 31
 _UNMET = (
@@ -98,7 +100,7 @@ def _with_derivatives_jvp(function: Filter, primals: Any, tangents: Any) -> tupl
     moving = {i: t for i, t in enumerate(jax.tree.leaves(tangents[1])) if not isinstance(t, SymbolicZero)}
 
     def of_moving(values: dict[int, Array]) -> Array:
-        return function(*tree.unflatten(values.get(i, leaf) for i, leaf in enumerate(leaves)))
+        return function(*jax.tree.unflatten(tree, [values.get(i, leaf) for i, leaf in enumerate(leaves)]))
 
     return _with_derivatives(function, *primals), jax.jvp(
         of_moving, [{i: leaves[i] for i in moving}], [moving]
@@ -117,16 +119,18 @@ def _filter(
     frame, state = _start(L, sampled, f)
     if order is None:
         stops = [s for s in _STOPS if s <= max(4 * _CHUNK, _MOST_BYTES // state.current.nbytes)]
+        chunk = next((c for c in (_CHUNK, 8, 4) if c * state.current.nbytes < _CHUNK_BYTES), _CHUNK)
     else:
-        stops = [order + 1]
-    chunk, chunks, good_since = min(stops), [], math.inf
+        stops, chunk = [order + 1], order + 1
+    chunks: list[list[Array]] = []
+    good_since = math.inf
     for steps in stops:
         while len(chunks) * chunk < steps:
             state, *found = _extend(L, frame, state, steps=chunk)
             chunks.append(found)
         # Padding T to a power of two lets the checks of a growing run share compiled code.
         size = steps if order is not None else max(32, 1 << (steps - 1).bit_length())
-        entries = [part for _, part in chunks]
+        entries: list[Any] = [part for _, part in chunks]
         entries += [np.zeros(entries[0].shape, entries[0].dtype)] * (size // chunk - len(chunks))
         ritz, points = _decompose(entries, frame, steps)
         weights, error = _weigh(ritz, evaluate(kernel, points), sampled, frame, size=chunk)
@@ -134,7 +138,7 @@ def _filter(
             good_since = min(good_since, steps) if error <= orders.COARSE_TOL else math.inf
             if not error > (tol or orders.FINE_TOL) or (tol is None and steps >= 2 * good_since):
                 break
-    total = None
+    total: Any = None
     for (vectors, _), part in zip(chunks, weights, strict=False):
         total = _accumulate(L, vectors, part, total)
     bank = sampled.samples.shape[: -1 - sampled.lmax.ndim]
@@ -198,9 +202,9 @@ def _weigh(
     graphs, columns, steps = ritz.values.shape
     values = values.reshape(-1, graphs, columns, steps)
     weights = contract("gcki,bgci->kbgc", ritz.vectors, values).reshape(steps, -1, *frame.norms.shape)
-    weights = jnp.split(weights * frame.norms, steps // size)
+    parts = jnp.split(weights * frame.norms, steps // size)
     if kernel.plan.unchecked_tol is None:
-        return weights, jnp.zeros(())
+        return parts, jnp.zeros(())
 
     samples = kernel.samples.reshape(len(values), -1, kernel.samples.shape[-1])
     points = grid(samples.shape[-1] - 1).astype(ritz.values.dtype)
@@ -215,7 +219,7 @@ def _weigh(
 
     # A signal with a NaN gives NaN, and must not hide the others' errors.
     errors = jax.lax.map(error, jnp.arange(graphs * columns))
-    return weights, jnp.where(jnp.isnan(frame.norms).reshape(-1, 1), 0, errors).max(initial=0)
+    return parts, jnp.where(jnp.isnan(frame.norms).reshape(-1, 1), 0, errors).max(initial=0)
 
 
 @jax.jit

@@ -9,7 +9,7 @@ from tests.support import close, noise, path, random_graph, scrambled
 
 @pytest.mark.parametrize("basis", ["chebyshev", gsp.Jacobi(1.0, 0.0)])
 def test_a_high_order_filter_is_recovered_in_float32(basis):
-    S, theta, x = gsp.rescale(gsp.laplacian(path(200))), noise(31), noise(200, 2)
+    S, theta, x = gsp.rescale(gsp.laplacian(path(200))), noise(31), noise(200, 25)
     close(gsp.fit_filter(S, x, gsp.poly_filter(S, theta, x, basis=basis), 30, basis=basis), theta, 1e-4)
 
 
