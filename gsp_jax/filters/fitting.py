@@ -10,6 +10,8 @@ from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, c
 from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.numerics import as_array, contract, divide_or_zero, epsilon, float_dtype, per_node
 
+_BLOCK = 4096
+
 
 def fit_filter(
     S: Matrix,
@@ -100,13 +102,21 @@ def _least_squares(
     A QR factor, held constant, makes the normal equations well conditioned. Derivatives then pass
     through those alone, and hold at ridge = 0 too.
     """
-    held, root = jax.lax.stop_gradient((terms, jnp.sqrt(ridge)))
-    identity = jnp.eye(len(terms), dtype=terms.dtype)
-    R = jnp.linalg.qr(jnp.concatenate([held, root * identity], axis=1).T, mode="r")
+    # Blocks of equations that fit the cache are several times faster to factor than all at once.
+    size = min(_BLOCK, max(len(y), 1))
+    extra, identity = -len(y) % size, jnp.eye(len(terms), dtype=terms.dtype)
+    blocks = jnp.pad(terms, [(0, 0), (0, extra)]).reshape(len(terms), -1, size).swapaxes(0, 1)
+    held, root = jax.lax.stop_gradient((blocks, jnp.sqrt(ridge)))
+    factors = jax.lax.map(lambda block: jnp.linalg.qr(block.T, mode="r"), held)
+    R = jnp.linalg.qr(jnp.concatenate([factors.reshape(-1, len(terms)), root * identity]), mode="r")
     singular = jnp.linalg.svd(divide_or_zero(R, abs(R).max(0)), compute_uv=False)
     rank = (singular > 1e3 * epsilon(R.dtype) * singular[0]).sum()
-
     inverse = solve_triangular(R, identity)
-    Q = contract("kj,km->jm", inverse, terms)
-    gram = contract("im,jm->ij", Q.conj(), Q) + contract("ki,kj->ij", ridge * inverse.conj(), inverse)
-    return contract("kj,j->k", inverse, jnp.linalg.solve(gram, contract("jm,m->j", Q.conj(), y))), rank
+
+    def normal_equations(part: tuple[Array, Array]) -> tuple[Array, Array]:
+        Q = contract("kj,km->jm", inverse, part[0])
+        return contract("im,jm->ij", Q.conj(), Q), contract("jm,m->j", Q.conj(), part[1])
+
+    grams, sides = jax.lax.map(normal_equations, (blocks, jnp.pad(y, (0, extra)).reshape(-1, size)))
+    gram = grams.sum(0) + contract("ki,kj->ij", ridge * inverse.conj(), inverse)
+    return contract("kj,j->k", inverse, jnp.linalg.solve(gram, sides.sum(0))), rank
