@@ -2,7 +2,7 @@
 
 Each graph is cut to its largest component, because `eigsh` misses copies of a repeated eigenvalue.
 The peers run in float32 and in float64, in a process with a time limit, and the faster run that
-finds the same pairs counts. Their tolerance is set to give no smaller a residual than ours.
+finds the same pairs counts. Their tolerance is our worst residual.
 """
 
 import argparse
