@@ -38,6 +38,27 @@ def on_grid(theta: Inexact[Any, "*bank terms"], intervals: int) -> Inexact[Any, 
     return (_cosine_sums(namespace(theta).pad(theta, padding)) + theta[..., :1]) / 2
 
 
+def flat_series(table: Inexact[Any, "derivatives *bank points"], lmax: Any, order: int) -> Any:
+    """Return `series` of a table's first row, by integrating the next wherever that is nearly constant.
+
+    Differences of such samples cancel, which spoils the slope of the series but not its values.
+    """
+    theta, values = series(table[0], order), table[0]
+    if len(table) == 1 or order == 0:
+        return theta
+    xp = namespace(table)
+    slopes = flat_series(table[1:], lmax, order)
+    slopes = xp.concatenate([2 * slopes[..., :1], slopes[..., 1:], 0 * slopes[..., :1]], axis=-1)
+    later = (
+        (slopes[..., :-2] - slopes[..., 2:]) * lmax[..., None] / 4 / np.arange(1, order + 1, dtype=np.float32)
+    )
+    size = abs(values).max(-1, keepdims=True)
+    flat = abs(values - values[..., -1:]).max(-1, keepdims=True) <= size / 16
+    # At a step or a kink the two differ by more than rounding.
+    agree = abs(later - theta[..., 1:]).max(-1, keepdims=True) <= 4 * epsilon(values.dtype) * size
+    return xp.concatenate([theta[..., :1], xp.where(flat & agree, later, theta[..., 1:])], axis=-1)
+
+
 def truncation_error(samples: Inexact[Any, "*bank points"], theta: Inexact[Any, "*bank terms"]) -> Any:
     """Return the largest error of a series on the samples' grid, relative to each filter's peak."""
     return _relative(abs(on_grid(theta, samples.shape[-1] - 1) - samples), samples)

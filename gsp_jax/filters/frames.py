@@ -207,9 +207,8 @@ def _frame(L: Operator, bank: Sampled | Decomposed, dtype: Any, subject: str) ->
 
     def bounds() -> FrameBounds:
         # The polynomials are what is inverted, but their ripple must not pass for a kernel's support.
-        edgeless = (bank.lmax == 0)[..., None]
         first, second = (
-            _bounds(_flat(jnp.where(edgeless, values[..., -1:], values), shape), joined=True)
+            _bounds(_flat(values, shape), joined=True)
             for values in (on_grid(theta, grid_size(bank.plan.order, 4096)), bank.samples)
         )
         return FrameBounds(jnp.minimum(first.lower, second.lower), first.upper)

@@ -15,7 +15,7 @@ from gsp_jax.filters import order as orders
 from gsp_jax.filters.approximation import series, truncation_error
 from gsp_jax.filters.channels import run_channels
 from gsp_jax.filters.design import Plan, make_plan, sample
-from gsp_jax.filters.prepare import Sampled, expand, prepare
+from gsp_jax.filters.prepare import Sampled, expand, prepare, tabulate
 from gsp_jax.linalg.recurrence import chebyshev
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked
 from gsp_jax.operators.arguments import as_count, as_tolerance
@@ -130,7 +130,9 @@ def joint_filter(
         tol = None  # Met by the choice.
     else:
         samples = sampled(max(order, _LEAST_DEGREE))
-    bank = Sampled(samples, interval.lmax, Plan(order, None), interval.proven)
+    plan = Plan(order, None)
+    table = tabulate(_bank(kernel, omega), interval.lmax, plan, interval.samples.dtype)
+    bank = Sampled(samples, interval.lmax, plan, interval.proven, table)
     return _joint_filter(M, bank, X, tol=tol)
 
 
@@ -199,7 +201,8 @@ def _joint_filter(L: Operator, bank: Sampled, X: Array, *, tol: float | None) ->
     if tol is not None:
         error = _tails(samples, degree=bank.plan.order)[-1]
         found.append(Fault(error > tol, _UNMET.format(order=bank.plan.order, tol=tol), error))
-    M, theta, others = expand(L, dataclasses.replace(bank, samples=samples), "joint_filter")
+    table = None if bank.table is None else bank.table[:, : len(samples)]
+    M, theta, others = expand(L, dataclasses.replace(bank, samples=samples, table=table), "joint_filter")
     theta, basis = jnp.moveaxis(theta, 0, -2), chebyshev(bank.plan.order)
 
     x = jnp.moveaxis(X.astype(dtype), 1, -1)

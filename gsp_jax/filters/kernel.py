@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Inexact
 
-from gsp_jax.operators.numerics import float_dtype
+from gsp_jax.operators.numerics import filter_dtype, float_dtype
 
 KernelLike: TypeAlias = Callable[[Array], ArrayLike] | Sequence[Callable[[Array], ArrayLike]]
 
@@ -36,8 +36,9 @@ class Kernel:
 @jax.jit
 def _respond(kernel: Kernel, eigenvalues: Array) -> Array:
     points = eigenvalues.astype(float_dtype(eigenvalues.dtype)).ravel()
-    parameters = (
-        jnp.asarray(p).astype(points.dtype) if not isinstance(p, Kernel) else p for p in kernel.parameters
+    parameters = jax.tree.map(
+        lambda p: jnp.asarray(p, filter_dtype(points.dtype, points.dtype, jnp.result_type(p))),
+        kernel.parameters,
     )
     values = kernel.response(points, *parameters)
     return values.reshape(values.shape[:-1] + eigenvalues.shape)

@@ -16,9 +16,9 @@ from jaxtyping import Array
 
 from gsp_jax.filters import order as orders
 from gsp_jax.filters.approximation import grid, rounding_error
-from gsp_jax.filters.design import Plan, sample
+from gsp_jax.filters.design import Plan
 from gsp_jax.filters.kernel import KernelLike, evaluate
-from gsp_jax.filters.prepare import Sampled, prepare
+from gsp_jax.filters.prepare import Sampled, prepare, sampled
 from gsp_jax.linalg.bounds import bad_lmax, interval_faults, usable
 from gsp_jax.linalg.hermitian import hermitian_form
 from gsp_jax.linalg.lanczos import LanczosState, inner, lanczos_start, lanczos_step
@@ -84,8 +84,7 @@ def lanczos_filter(
 
 
 def _resample(kernel: KernelLike, like: Sampled, plan: Plan) -> Sampled:
-    samples = sample(kernel, like.lmax, plan, jnp.finfo(like.samples.dtype).dtype)
-    return Sampled(samples, like.lmax, plan, like.proven)
+    return sampled(kernel, like.lmax, plan, jnp.finfo(like.samples.dtype).dtype, proven=like.proven)
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
@@ -112,11 +111,11 @@ def _filter(
 ) -> Array:
     """Take `order + 1` steps, or else as many as the error bound asks for."""
     limit = tol or (orders.COARSE_TOL if order is None else None)
-    sampled = _resample(kernel, coarse, Plan(order or _STOPS[-1], limit))
+    response = _resample(kernel, coarse, Plan(order or _STOPS[-1], limit))
     if f.size == 0:
-        dtype = filter_dtype(L.dtype, f.dtype, sampled.samples.dtype)
-        return jnp.zeros(sampled.samples.shape[: -1 - sampled.lmax.ndim] + f.shape, dtype)
-    frame, state = _start(L, sampled, f)
+        dtype = filter_dtype(L.dtype, f.dtype, response.samples.dtype)
+        return jnp.zeros(response.samples.shape[: -1 - response.lmax.ndim] + f.shape, dtype)
+    frame, state = _start(L, response, f)
     if order is None:
         stops = [s for s in _STOPS if s <= max(4 * _CHUNK, _MOST_BYTES // state.current.nbytes)]
         chunk = next((c for c in (_CHUNK, 8, 4) if c * state.current.nbytes < _CHUNK_BYTES), _CHUNK)
@@ -133,7 +132,7 @@ def _filter(
         entries: list[Any] = [part for _, part in chunks]
         entries += [np.zeros(entries[0].shape, entries[0].dtype)] * (size // chunk - len(chunks))
         ritz, points = _decompose(entries, frame, steps)
-        weights, error = _weigh(ritz, evaluate(kernel, points), sampled, frame, size=chunk)
+        weights, error = _weigh(ritz, evaluate(kernel, points), response, frame, size=chunk)
         if order is None:
             good_since = min(good_since, steps) if error <= orders.COARSE_TOL else math.inf
             if not error > (tol or orders.FINE_TOL) or (tol is None and steps >= 2 * good_since):
@@ -141,7 +140,7 @@ def _filter(
     total: Any = None
     for (vectors, _), part in zip(chunks, weights, strict=False):
         total = _accumulate(L, vectors, part, total)
-    bank = sampled.samples.shape[: -1 - sampled.lmax.ndim]
+    bank = response.samples.shape[: -1 - response.lmax.ndim]
     return _finish(L, frame, total, f, error, bank=bank, order=steps - 1, tol=limit)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from gsp_jax.filters.approximation import grid, grid_size, rounding_error, series, truncation_error
 from gsp_jax.filters.kernel import Kernel, KernelLike, evaluate
 from gsp_jax.operators.numerics import concrete, is_traced
+from gsp_jax.operators.packing import to_device
 
 # Orders come in a few sizes, so that calls share compiled code. Each one's double is among them.
 ORDERS = (4, 8, 12, *(size << octave for octave in range(2, 13) for size in (4, 5, 6, 7)), 1 << 15)
@@ -37,7 +38,7 @@ def settle_order(
         leaves, tree = jax.tree.flatten(kernel)
         frozen = tuple((np.shape(leaf), tuple(np.ravel(leaf).tolist())) for leaf in leaves)
         return _settle_known(tree, frozen, lmax, order, tol, dtype)
-    return _settle(functools.partial(_sample, kernel, lmax), order, tol, dtype)
+    return _settle(functools.partial(_sample, kernel, lmax, dtype), order, tol, dtype)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -45,7 +46,7 @@ def _settle_known(
     tree: Any, frozen: Any, lmax: float, order: int | None, tol: float | None, dtype: np.dtype
 ) -> int | None:
     kernel = tree.unflatten(np.reshape(values, shape) for shape, values in frozen)
-    return _settle(functools.partial(_sample, kernel, lmax), order, tol, dtype)
+    return _settle(functools.partial(_sample, kernel, lmax, dtype), order, tol, dtype)
 
 
 def _settle(
@@ -93,7 +94,16 @@ def search(error: Callable[[int], float], tol: float | None, most: int) -> int |
     return coarse and (lowest(FINE_TOL, min(2 * coarse, most)) or coarse)
 
 
-def _sample(kernel: KernelLike, lmax: float, intervals: int) -> list[np.ndarray] | None:
+def _sample(kernel: KernelLike, lmax: float, dtype: np.dtype, intervals: int) -> list[np.ndarray] | None:
+    try:
+        return _sample_precisely(kernel, lmax, intervals)
+    except Exception:
+        # The kernel cannot be traced or run in float64. If it is simply broken, it raises again.
+        values = concrete(evaluate(kernel, to_device((lmax * grid(intervals)).astype(dtype))))
+        return None if values is None else [values]
+
+
+def _sample_precisely(kernel: KernelLike, lmax: float, intervals: int) -> list[np.ndarray] | None:
     """Sample a kernel, then its derivative along each parameter that is being differentiated."""
     with jax.core.eval_context(), jax.enable_x64(True):
         points = jnp.asarray(lmax * grid(intervals))

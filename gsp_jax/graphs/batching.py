@@ -67,7 +67,7 @@ def pad_batch(
         >>> jax.vmap(gsp.laplacian)(A).shape, node_mask[0].tolist()
         ((2, 3, 3), [True, True, False])
     """
-    graphs = _as_list(graphs)
+    graphs = as_list(graphs)
     matrix, counts, directed = block_diagonal(graphs, directed)
     n = _padded_size(counts, num_nodes)
     require_size(len(counts) * n, "nodes")
@@ -118,21 +118,22 @@ def split_signals(f: Shaped[ArrayLike, "..."], graphs: Any, *, axis: int = 0) ->
         if f.shape[:1] + f.shape[axis + 1 : axis + 2] != index.shape:
             raise ValueError(f"f has shape {f.shape}, which does not go with node_mask's {index.shape}.")
         return [part.compress(real, axis) for part, real in zip(f, index, strict=True)]
-    if index is None or index.ndim != 1 or index.dtype.kind not in "iu" or (index < 0).any():
+    if index is None or index.ndim != 1 or index.dtype.kind not in "iu" or (index.astype(int) < -1).any():
         raise ValueError("graphs must be a disjoint union, its graph_index, or a stack's node_mask.")
     if f.shape[axis : axis + 1] != index.shape:
         raise ValueError(
             f"f has shape {f.shape}, but axis {axis} should have the union's {len(index)} nodes."
         )
-    ends = np.cumsum(np.bincount(index, minlength=count or 0))
-    return np.split(f.take(np.argsort(index, kind="stable"), axis), ends, axis)[: count or len(ends)]
+    sizes = np.bincount(index.astype(int) + 1, minlength=1 + (count or 0))
+    parts = np.split(f.take(np.argsort(index, kind="stable"), axis), np.cumsum(sizes), axis)
+    return parts[1:-1][:count]
 
 
 def block_diagonal(
     graphs: Iterable[Any], directed: bool | None
 ) -> tuple[scipy.sparse.csr_array, np.ndarray, bool | None]:
     """Return the graphs as one matrix, their sizes, and `directed`, set if a `SparseMatrix` is."""
-    graphs, parts = _as_list(graphs), []
+    graphs, parts = as_list(graphs), []
     for number, graph in enumerate(graphs):
         try:
             parts.append(square_csr(graph))
@@ -176,7 +177,8 @@ def as_data(array: np.ndarray, name: str) -> np.ndarray:
     return cast
 
 
-def _as_list(graphs: Iterable[Any]) -> list[Any]:
+def as_list(graphs: Iterable[Any]) -> list[Any]:
+    """Check that there are several graphs, or at least a list of one."""
     if getattr(graphs, "ndim", None) == 2 or not isinstance(graphs, Iterable) or hasattr(graphs, "adj"):
         raise TypeError("graphs must be a list of graphs, not one graph: pass [A].")
     if not (graphs := list(graphs)):

@@ -15,6 +15,7 @@ from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.layout import NO_SLOT, Entries, Layout
 from gsp_jax.operators.numerics import as_array, concrete, float_dtype, is_traced
 from gsp_jax.operators.packing import mirror, pack, require_size, to_device
+from gsp_jax.operators.segments import LONG_SEGMENT
 from gsp_jax.operators.sparse import edge_ends
 
 
@@ -171,7 +172,8 @@ def _traced_layout(pairs: Int[Array, "2 m"], n: int) -> Layout:
     order = jnp.argsort(ends.ravel())
     chunk = jnp.zeros_like(order).at[order].set(jnp.arange(len(order))).reshape(ends.shape)
     slots = jnp.where(real, jnp.where(loop, ends, n + chunk), NO_SLOT).astype(jnp.int32)
-    return Layout(jnp.zeros((0, n), jnp.int32), ends[::-1].ravel()[order][None], ends.ravel()[order], slots)
+    head, tail = jnp.zeros((0, n), jnp.int32), ends[::-1].ravel()[order][None]
+    return Layout(head, tail, ends.ravel()[order], slots, long_rows=min(n, len(order)) > LONG_SEGMENT)
 
 
 def _build_traced(

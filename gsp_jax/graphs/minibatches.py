@@ -5,15 +5,17 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import ArrayLike, Bool, Int32, Shaped
 
-from gsp_jax.graphs.batching import as_data, block_diagonal, join_rows
+from gsp_jax.graphs.batching import as_data, as_list, block_diagonal, join_rows
 from gsp_jax.graphs.convert import lay_out
 from gsp_jax.operators import SparseMatrix
 from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.blocks import Blocks, Sizes
 from gsp_jax.operators.packing import ALIGNMENT
+from gsp_jax.operators.sparse import edge_ends
 
 # The shares of the first epoch's batches that the shapes below the largest are made to hold.
 _SHARES = (0.5, 0.85, 1.0)
@@ -29,7 +31,7 @@ class Batch(NamedTuple):
         node_features: one row for each node.
         edge_features: one row for each of `adjacency.edges`.
         labels: one row for each graph.
-        graph_index: each node's graph; the batch size for padding.
+        graph_index: each node's graph; -1 for padding.
         node_mask: the real nodes.
         edge_mask: the real edges.
         graph_mask: the real graphs; only the last batch of an epoch lacks any.
@@ -83,6 +85,7 @@ class Minibatches:
     ) -> None:
         self.batch_size, self._seed = as_count(batch_size, "batch_size", 1), as_count(seed, "seed")
         self._shuffle, self._epochs = shuffle, 0
+        graphs = as_list(graphs)
         matrix, counts, directed = block_diagonal(graphs, directed)
         A = lay_out(matrix, directed=directed, renumber=False)
         # A last block with nothing in it fills the last batch.
@@ -91,6 +94,8 @@ class Minibatches:
         self._nodes = _aligned(node_features, counts, "node_features", "nodes")
         edges = "arcs" if A.directed else "undirected edges"
         self._edges = _aligned(edge_features, self._blocks.counts.arcs[:-1], "edge_features", edges)
+        if self._edges is not None:
+            self._edges = _in_sorted_order(self._edges, self._blocks.counts.arcs[:-1], graphs)
         self._labels = None
         if labels is not None:
             rows = as_data(np.asarray(labels), "labels")
@@ -137,14 +142,14 @@ class Minibatches:
     def _batch(self, members: np.ndarray, sizes: Sizes) -> Batch:
         A, nodes, edges = self._blocks.regroup_one(members, sizes)
         layout = dataclasses.replace(A.layout, num_graphs=self.batch_size)
-        real = members < self._count
+        real, node_mask = members < self._count, np.arange(sizes.nodes) < len(nodes.source)
         return Batch(
             adjacency=dataclasses.replace(A, layout=layout),
             node_features=None if self._nodes is None else nodes.copy_rows(self._nodes),
             edge_features=None if self._edges is None else edges.copy_rows(self._edges),
             labels=None if self._labels is None else self._labels[members],
-            graph_index=np.asarray(layout.graph_index),
-            node_mask=np.arange(sizes.nodes) < len(nodes.source),
+            graph_index=np.where(node_mask, np.asarray(layout.graph_index), -1),
+            node_mask=node_mask,
             edge_mask=np.arange(sizes.arcs) < len(edges.source),
             graph_mask=real,
             indices=np.where(real, members, -1).astype(np.int32),
@@ -163,3 +168,13 @@ def _aligned(
         k = np.argmax(lengths != counts)
         raise ValueError(f"{name} has {lengths[k]} rows for graph {k}, which has {counts[k]} {items}.")
     return joined
+
+
+def _in_sorted_order(rows: np.ndarray, counts: np.ndarray, graphs: list[Any]) -> np.ndarray:
+    """Follow the edges of a transpose or a Laplacian, which batching sorts."""
+    parts = np.split(rows, np.cumsum(counts)[:-1])
+    for k, graph in enumerate(graphs):
+        if isinstance(graph, SparseMatrix):
+            ends = np.asarray(edge_ends(jax.device_get(graph)))
+            parts[k] = parts[k][np.lexsort(ends[::-1])] if ends.shape[1] == len(parts[k]) else parts[k]
+    return np.concatenate(parts)

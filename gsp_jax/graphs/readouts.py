@@ -9,6 +9,7 @@ from jaxtyping import Array, ArrayLike, Inexact, Shaped
 from gsp_jax.operators import Fault, SparseMatrix, as_operator, as_signal, checked
 from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.numerics import as_array, concrete, float_dtype, is_traced, like_signal, per_node
+from gsp_jax.operators.segments import segment_sum
 
 Reduction = Literal["sum", "mean", "max"]
 
@@ -21,7 +22,7 @@ def readout(
     Args:
         x: node features `(n, ...)`, or `(graphs, n, ...)` with a stack's `node_mask`.
         graphs: a `SparseMatrix`, which knows its graphs and its padding; a boolean `node_mask`; or an
-            integer `graph_index`, in which padding has the value `num_graphs`.
+            integer `graph_index`, in which padding is -1.
         reduce: `"sum"`, `"mean"` or `"max"`.
         num_graphs: with a `graph_index`; by default one more than its largest value.
 
@@ -55,10 +56,10 @@ def readout(
 def _segments(index: Array, x: Array, reduce: Reduction, count: int) -> Array:
     values = x.astype(float_dtype(x.dtype))
     if reduce == "sum":
-        return like_signal(jax.ops.segment_sum(values, index, count), x)
+        return like_signal(segment_sum(index, values, count), x)
     sizes = per_node(jax.ops.segment_sum(jnp.ones(len(x), jnp.int32), index, count), x)
     if reduce == "mean":
-        return like_signal(jax.ops.segment_sum(values, index, count) / jnp.maximum(sizes, 1), x)
+        return like_signal(segment_sum(index, values, count) / jnp.maximum(sizes, 1), x)
     if jnp.iscomplexobj(x):
         raise ValueError('reduce="max" needs real features: pass abs(x).')
     return like_signal(jnp.where(sizes > 0, jax.ops.segment_max(values, index, count), 0), x)
@@ -66,8 +67,8 @@ def _segments(index: Array, x: Array, reduce: Reduction, count: int) -> Array:
 
 @checked
 def _of_index(index: Array, x: Array, *, reduce: Reduction, count: int) -> tuple[Array, list[Fault]]:
-    message = f"graph_index has values outside 0..{count}. Only padding may be {count}, which is num_graphs."
-    return _segments(index, x, reduce, count), [Fault((index < 0) | (index > count), message)]
+    message = f"graph_index has values outside 0..{count - 1}, other than -1 for padding."
+    return _segments(index, x, reduce, count), [Fault((index.astype(int) < -1) | (index >= count), message)]
 
 
 @checked

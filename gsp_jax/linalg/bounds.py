@@ -108,7 +108,9 @@ def interval_faults(S: Operator, lmax: Array | None, order: int, *, semidefinite
     proven = bound(S)
     top = proven if lmax is None else jnp.broadcast_to(jax.lax.stop_gradient(lmax), S.graph_shape)
     top = top.astype(proven.dtype)
-    slack = top * max(32 * epsilon(S.dtype), min(1e-4, 0.1 / (order + 1) ** 2))
+    # Ritz values drift with rounding, the more so once a small graph's space is used up.
+    steps = max(min(order, 2 * S.num_nodes), 48)
+    slack = top * max((32 + 2 * steps**0.5) * epsilon(S.dtype), min(1e-4, 0.1 / (order + 1) ** 2))
     doubtful = top + slack < proven
     if not semidefinite:
         deficit = S.map_links(lambda a, _: abs(a)).row_sums() - S.inner_diagonal.real
@@ -128,7 +130,7 @@ def interval_faults(S: Operator, lmax: Array | None, order: int, *, semidefinite
         return count + 1, state, jnp.where(pivots > 0, pivots, 1), outside | (pivots <= 0)
 
     def unsettled(carry: Any) -> Array:
-        return doubtful.any() & (carry[0] < max(order, 48)) & ~carry[3].any()
+        return doubtful.any() & (carry[0] < steps) & ~carry[3].any()
 
     carry = 0, start, jnp.ones_like(shift), jnp.zeros(shift.shape, bool)
     below, above = jax.lax.while_loop(unsettled, advance, carry)[3] & doubtful

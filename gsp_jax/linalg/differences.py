@@ -29,4 +29,4 @@ def link_differences(L: Operator, x: Inexact[Array, "n columns"]) -> Inexact[Arr
 
     rows = L.layout.tail_rows
     early = total(L.layout.head, L.entries.head, x)
-    return early.at[rows].add(total(L.layout.tail, L.entries.tail, take(x, rows)), indices_are_sorted=True)
+    return L.layout.add_chunks(early, total(L.layout.tail, L.entries.tail, take(x, rows)))

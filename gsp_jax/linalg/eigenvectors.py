@@ -6,7 +6,7 @@ from jaxtyping import Array, Bool, Float, Inexact
 from gsp_jax.operators.primitive import Multilinear
 
 
-def snap_to_zero(values: Float[Array, " k"], error: Float[Array, ""]) -> Float[Array, " k"]:
+def snap_to_zero(values: Float[Array, " k"], error: Float[Array, "..."]) -> Float[Array, " k"]:
     """Replace eigenvalues that are only rounding by zero."""
     return jnp.where((values <= error) & (values >= -4 * error), 0, values)
 

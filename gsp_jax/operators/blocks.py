@@ -128,7 +128,7 @@ class Blocks:
             slots(pairs, self._slots[0]),
         )
         graph_index: Any = nodes.put(nodes.each(np.arange(table.size) % members), members)
-        layout = dataclasses.replace(Layout(*arrays), graph_index=graph_index)
+        layout = dataclasses.replace(Layout(*arrays), graph_index=graph_index, long_rows=M.layout.long_rows)
         directed: Any = (entries(M.mirrored), slots(arcs, self._slots[1])) if M.directed else ()
         return Regrouped(SparseMatrix(layout, entries(M.entries), *directed), nodes, arcs)
 

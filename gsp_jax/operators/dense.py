@@ -72,8 +72,8 @@ class DenseOperator(Operator):
             return None
         L = jax.lax.stop_gradient(self)
         slack = ROUNDING_ULPS * epsilon(self.dtype)
-        walk_like = (abs(L.row_sums()) <= slack) & (L.inner_diagonal <= 1 + slack)
-        return _walk_balance(L.array, walk_like.all() & L.asymmetric())
+        conserving = (abs(L.row_sums()) <= slack).all() | (abs(L.T.row_sums()) <= slack).all()
+        return _walk_balance(L.array, conserving & (L.inner_diagonal <= 1 + slack).all() & L.asymmetric())
 
     def to_matrix(self, source: Self) -> Inexact[Array, "n n"]:
         return self.array

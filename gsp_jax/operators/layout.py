@@ -18,6 +18,7 @@ import numpy as np
 from jaxtyping import Array, Inexact, Int32, Shaped
 
 from gsp_jax.operators.numerics import namespace
+from gsp_jax.operators.segments import add_in_blocks
 
 NO_SLOT = np.iinfo(np.int32).max
 
@@ -52,6 +53,7 @@ class Layout:
         graph_index: each node's graph in a batch. Padding belongs to one past the last.
         num_graphs: the number of graphs in a disjoint union, or None for one graph.
         local: whether linked nodes tend to have close numbers.
+        long_rows: whether a row may have so many chunks that their sum needs care.
     """
 
     head: Int32[Array, "head_width n"]
@@ -63,6 +65,7 @@ class Layout:
     graph_index: Int32[Array, " n"] | None = None
     num_graphs: int | None = dataclasses.field(default=None, metadata={"static": True})
     local: bool = dataclasses.field(default=True, metadata={"static": True})
+    long_rows: bool = dataclasses.field(default=False, metadata={"static": True})
 
     @property
     def num_nodes(self) -> int:
@@ -82,6 +85,14 @@ class Layout:
     def columns(self) -> Entries:
         """Return the column of each slot."""
         return Entries(namespace(self.head).arange(self.num_nodes, dtype=np.int32), self.head, self.tail)
+
+    def add_chunks(self, rows: Inexact[Array, "n ..."], chunks: Inexact[Array, "chunks ..."]) -> Array:
+        """Add one value for each tail chunk to its row."""
+        if self.long_rows:
+            return add_in_blocks(rows, self.tail_rows, chunks)
+        return rows.at[self.tail_rows].add(
+            chunks, indices_are_sorted=True, mode="promise_in_bounds", wrap_negative_indices=False
+        )
 
     def unflatten(self, flat: Shaped[Array, " slots"]) -> Entries:
         """Split one value per slot, in a JAX or NumPy array, into diagonal, head and tail."""

@@ -6,6 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array, ArrayLike
 
 
@@ -53,8 +54,23 @@ def per_node(values: Array, signal: Array) -> Array:
 
 def divide_or_zero(numerator: ArrayLike, denominator: Array) -> Array:
     """Divide, giving zero and a finite gradient where the denominator is zero."""
+    dtype = jnp.result_type(numerator, denominator, float)
+    return _quotient(jnp.asarray(numerator, dtype), jnp.asarray(denominator, dtype))
+
+
+@jax.custom_jvp
+def _quotient(numerator: Array, denominator: Array) -> Array:
     nonzero = denominator != 0
     return jnp.where(nonzero, numerator / jnp.where(nonzero, denominator, 1), 0)
+
+
+@functools.partial(_quotient.defjvp, symbolic_zeros=True)
+def _quotient_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    # JAX's own rule squares the denominator, which overflows long before the derivative does.
+    quotient, (top, bottom) = _quotient(*primals), tangents
+    change = 0 if isinstance(top, SymbolicZero) else top
+    change = change if isinstance(bottom, SymbolicZero) else change - quotient * bottom
+    return quotient, change * _quotient(jnp.ones_like(primals[1]), primals[1])
 
 
 def inverse_sqrt(values: Array) -> Array:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from gsp_jax.operators.layout import NO_SLOT, Layout
 from gsp_jax.operators.ordering import choose_order, invert
+from gsp_jax.operators.segments import LONG_SEGMENT
 from gsp_jax.operators.sparse import SparseMatrix
 
 Widths = tuple[int, int]
@@ -85,7 +86,8 @@ def pack(
     upper = np.flatnonzero(matrix.indices >= _entry_rows(matrix))
     pairs = np.stack([slots[upper], slots[reverse[upper]]])
     arrays: Any = *tables, pairs, order, rank
-    layout = dataclasses.replace(Layout(*arrays), local=local)
+    long_rows = bool((tables[2][LONG_SEGMENT:] == tables[2][:-LONG_SEGMENT]).any())
+    layout = dataclasses.replace(Layout(*arrays), local=local, long_rows=long_rows)
 
     def entries(values: np.ndarray) -> Any:
         flat = np.zeros(layout.num_slots, values.dtype)

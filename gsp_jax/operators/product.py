@@ -86,12 +86,7 @@ def plain_product(
         y += _gather_sum(layout.head, entries.head, x, spent=6 if addend is None else 12)
     y = scale * y if addend is None else scale * y + addend.reshape(x.shape)
     if layout.tail.size:
-        y = y.at[layout.tail_rows].add(
-            scale * _gather_sum(layout.tail, entries.tail, x, spent=2),
-            indices_are_sorted=True,
-            mode="promise_in_bounds",
-            wrap_negative_indices=False,
-        )
+        y = layout.add_chunks(y, scale * _gather_sum(layout.tail, entries.tail, x, spent=2))
     return y.reshape(shape)
 
 

@@ -69,8 +69,8 @@ class SparseMatrix(SparseOperator):
     def edges(self) -> Int32[Array, "2 edges"]:
         """Senders and receivers: each undirected edge once with i <= j, or each arc.
 
-        They are sorted by sender, then receiver. A matrix with a full diagonal, such as a
-        Laplacian, lists that last. Padding appears as (0, 0) with weight zero.
+        They are sorted by sender, then receiver; a transpose keeps its source's order. A matrix with a
+        full diagonal, such as a Laplacian, lists that last. Padding appears as (0, 0) with weight zero.
         """
         return _compiled_edges(self)
 
@@ -95,6 +95,9 @@ class SparseMatrix(SparseOperator):
                 "pass f.T, or vmap over the batch axis."
             )
         return _matmul(self, f)
+
+    def __abs__(self) -> Self:
+        return self._map_sides(lambda side: jax.tree.map(abs, side))
 
     def todense(self) -> Inexact[Array, "rows columns"]:
         """Return the matrix as a JAX array."""

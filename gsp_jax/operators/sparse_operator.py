@@ -14,6 +14,7 @@ from gsp_jax.operators import product
 from gsp_jax.operators.base import EntryMap, Operator
 from gsp_jax.operators.layout import Entries, Layout
 from gsp_jax.operators.numerics import take
+from gsp_jax.operators.segments import segment_sum
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +124,7 @@ class SparseOperator(Operator):
     # Unrolled, so that XLA fuses them with whatever made the entries instead of storing those.
     def row_sums(self) -> Inexact[Array, " n"]:
         diagonal, head, tail = self.entries
-        return sum(head, diagonal).at[self.layout.tail_rows].add(functools.reduce(jnp.add, tail))
+        return self.layout.add_chunks(sum(head, diagonal), functools.reduce(jnp.add, tail))
 
     def row_maxima(self) -> Float[Array, " n"]:
         diagonal, head, tail = self.entries
@@ -190,10 +191,9 @@ class SparseOperator(Operator):
         return None if index is None else index < (self.layout.num_graphs or 1)
 
     def graph_sum(self, x: Inexact[Array, "n ..."]) -> Inexact[Array, "..."]:
-        if not self.graph_shape:
+        if self.layout.graph_index is None or self.layout.num_graphs is None:
             return super().graph_sum(x)
-        totals = jnp.zeros(self.graph_shape + x.shape[1:], x.dtype)
-        return totals.at[self.layout.graph_index].add(x, mode="drop")
+        return segment_sum(self.layout.graph_index, x, self.layout.num_graphs)
 
     def graph_max(self, x: Float[Array, " n"]) -> Float[Array, "*graphs"]:
         if not self.graph_shape:

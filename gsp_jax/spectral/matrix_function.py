@@ -81,7 +81,11 @@ def _divided_differences(eigenvalues: Array, table: Table) -> tuple[Array, Array
     eps = epsilon(eigenvalues.dtype)
     sizes = jax.lax.stop_gradient(abs(table).max(2))[:, :, None, None]
     sharpness = jnp.maximum(divide_or_zero(sizes[1], sizes[0]), jnp.sqrt(divide_or_zero(sizes[2], sizes[0])))
-    sharpness = jnp.maximum(sharpness, divide_or_zero(1, abs(eigenvalues).max()))
+    # A ripple on a constant keeps its own scale, and one of height zero gets the spectrum's.
+    ripple = jnp.where(
+        sizes[1] > 0, divide_or_zero(sizes[2], sizes[1]), divide_or_zero(1, abs(eigenvalues).max())
+    )
+    sharpness = jnp.maximum(sharpness, ripple)
     gaps = eigenvalues[:, None] - eigenvalues
     close = abs(gaps) * sharpness <= (24 * eps) ** 0.25
     inverse_gaps = divide_or_zero(1, gaps)

@@ -195,3 +195,48 @@ def test_learning_edge_weights_and_a_scale():
     (sparse, losses), (dense, dense_losses) = learn(lambda A: A), learn(gsp.SparseMatrix.todense)
     close(sparse, 0.6 * A.weights, 1e-3)
     close((sparse, losses), (dense, dense_losses), 1e-3)
+
+
+@methods
+def test_derivatives_at_tiny_weights(method):
+    A = gsp.as_sparse(path(3))
+
+    def entry(w):
+        options = {} if method == "exact" else {"order": 8}
+        return gsp.apply_filter(gsp.laplacian(A.with_weights(w)), heat(1), E0, method=method, **options)[1]
+
+    gradient = jax.jit(jax.grad(entry))
+    for scale in (0, 1e-9, 1e-7):
+        close(gradient(scale * jnp.array([1.0, 2])), np.array([1, 0]))
+    close(jax.jit(jax.hessian(entry))(jnp.zeros(2)), np.array([[-2, -0.5], [-0.5, 0]]), 1e-4)
+
+
+def test_a_sharp_kernel_with_no_edges():
+    close(gsp.apply_filter(np.zeros((3, 3)), heat(1e5), E0), E0)
+
+
+@methods
+def test_a_transposed_walk_and_a_complex_parameter(form, method):
+    L = gsp.laplacian(path(3), "random_walk")
+    kernel = gsp.kernels.Kernel(lambda x, t: jnp.exp(-t * x), (1j,))
+    y = gsp.apply_filter(gsp.laplacian(form(path(3)), "random_walk").T, kernel, E0, method=method)
+    close(y, scipy.linalg.expm(-1j * np.asarray(L).T)[:, 0], 3e-5)
+
+
+def test_a_high_order_raises_no_false_alarm():
+    L = gsp.laplacian(random_graph(6), "random_walk")
+    close(gsp.apply_filter(L, heat(1), np.ones(6), order=2001), np.ones(6), 1e-4)
+
+
+def test_kernels_that_cannot_be_traced_or_widened():
+    L = gsp.laplacian(path(3))
+
+    def looped(x):
+        return jax.lax.fori_loop(0, 2, lambda _, y: y * x, jnp.ones(x.shape, jnp.float32))
+
+    def branching(t):
+        return gsp.apply_filter(L, lambda x: jnp.exp(-t * x) if t > 0 else x, E0)[0]
+
+    for kernel in (looped, lambda x: x[x < 9] ** 2):
+        close(gsp.apply_filter(L, kernel, E0), (L @ L)[0])
+    close(jax.grad(branching)(1.0), -matrix_function(L, lambda x: x * np.exp(-x))[0, 0], 1e-4)

@@ -150,7 +150,8 @@ def test_readouts_ignore_padding(reduce):
     (batch,) = gsp.Minibatches(GRAPHS, 5, node_features=signals, shuffle=False)
     x = np.where(batch.node_mask[:, None], batch.node_features, np.nan)
     close(gsp.readout(x, batch.adjacency, reduce), np.pad(expected, [(0, 1), (0, 0)]))
-    close(gsp.readout(x, batch.graph_index, reduce, num_graphs=5)[:4], expected)
+    close(gsp.readout(x, batch.graph_index, reduce), expected)
+    close(gsp.split_signals(x, batch.graph_index), signals)
     assert np.isfinite(jax.grad(lambda x: gsp.readout(x, batch.adjacency, reduce).sum())(x)).all()
     stack, mask = gsp.pad_batch(GRAPHS, dense=False)
     x = np.where(mask[..., None], gsp.pad_signals(signals), np.nan)
@@ -175,3 +176,29 @@ def test_bad_arguments():
             call()
     with pytest.raises(TypeError, match="one graph"):
         gsp.disjoint_union(path(3))
+
+
+def test_edge_features_follow_a_transpose():
+    A = gsp.from_edges([0, 1, 2], [2, 0, 1], [10.0, 20, 30], directed=True).T
+    (batch,) = gsp.Minibatches([A], 1, edge_features=[A.weights])
+    close(batch.edge_features, batch.adjacency.weights)
+
+
+def test_padding_graphs_do_not_fail_the_tolerance():
+    (batch,) = gsp.Minibatches([path(3, 0.01)], 2, node_features=[np.eye(3)[0]])
+    smooth = jax.jit(
+        lambda A, f: gsp.apply_filter(gsp.laplacian(A), gsp.kernels.heat(100), f, order=16, tol=1e-4)
+    )
+    close(smooth(batch.adjacency, batch.node_features)[:3], np.array([0.525571, 0.316738, 0.157691]))
+
+
+def test_exact_filters_each_graph_at_its_own_scale():
+    A, _ = gsp.disjoint_union([path(3), path(3, 1e6)])
+    y = gsp.apply_filter(gsp.laplacian(A), lambda x: 1e-4 * jnp.exp(-x), np.eye(6)[0], method="exact")
+    close(y[:3], 1e-4 * np.array([0.525571, 0.316738, 0.157691]))
+
+
+def test_a_long_readout_does_not_drift():
+    x = np.full(10**6, 0.1, np.float32)
+    close(gsp.readout(x, x > 0, "mean"), 0.1)
+    close(gsp.readout(x, np.arange(10**6) // 600_001, "mean"), np.full(2, 0.1))

@@ -121,3 +121,15 @@ def test_a_signals_gradient_scatters_no_more_than_the_product():
         return jax.jit(function).lower(A, jnp.ones((9, 8))).as_text().count('"stablehlo.scatter"')
 
     assert scatters(jax.grad(lambda A, x: (A @ x).sum(), 1)) == scatters(lambda A, x: A @ x) == 1
+
+
+def test_a_hubs_row_does_not_drift():
+    leaves = np.arange(1, 200_001)
+    A = gsp.from_edges(0 * leaves, leaves, np.full(200_000, 0.1))
+    close((A @ np.ones(200_001))[0], 20_000.0, 3e-6)
+    y = gsp.apply_filter(gsp.laplacian(A, "normalized"), gsp.kernels.heat(20), np.arange(200_001) == 0)
+    close(y[0], 0.5, 5e-5)
+
+
+def test_abs():
+    close(abs(scrambled(-random_graph(5, directed=True))).T.todense(), random_graph(5, directed=True).T)

@@ -102,3 +102,13 @@ def test_smoothness_of_complex_signals(form):
     f = np.exp(2j * np.pi * np.arange(4) / 4)
     close(gsp.smoothness(gsp.laplacian(form(cycle(4))), f), 8.0)
     close(gsp.smoothness(gsp.laplacian(form(complete(4))), f + 3j), 16.0)
+
+
+@pytest.mark.parametrize("kind", ["normalized", "random_walk"])
+def test_an_outliers_tiny_degree_leaves_the_gradient_finite(kind):
+    A = gsp.as_sparse(path(3))
+
+    def entry(width):
+        return (gsp.laplacian(A.with_weights(jnp.exp(-jnp.array([1.0, 49]) / width)), kind) @ np.eye(3))[2, 2]
+
+    assert abs(jax.grad(entry)(1.0)) < 1e-4
