@@ -12,7 +12,7 @@ from gsp_jax.linalg.solvers import ErrorControl, Solution, max_norm, solve, two_
 from gsp_jax.operators import Operator
 from gsp_jax.operators.numerics import divide_or_zero, epsilon
 
-_SLACK = 0.5
+_SLACK = 0.3
 
 
 class System(NamedTuple):
@@ -59,7 +59,10 @@ class System(NamedTuple):
         return solve(L, matvec, b, precondition=lambda r: scale * r, control=control, **options)
 
     def solve_damped(self, b: Array, **options: Any) -> Solution:
-        """Solve where the fidelity is one throughout, so the error is at most the residual."""
+        """Solve where the fidelity is one throughout, so the error is at most the residual's norm.
+
+        That holds for the error's norm if L is Hermitian, and at each node if it is a random-walk one.
+        """
         weights = 1 if self.weights is None else self.weights
         relative = 1 / weights
 
@@ -73,8 +76,8 @@ class System(NamedTuple):
         """Bound |A^-1 r| / |r / diagonal| in the maximum norm; NaN if A is singular or nearly so.
 
         With minus the magnitudes of its links, A becomes a matrix C for which |A^-1| <= C^-1 entry by
-        entry. So a v with C v >= diagonal / 2 gives the bound, 2 max v. For D - A, v is the time
-        that a random walk takes to reach a measurement.
+        entry. So a v with C v >= (1 - slack) diagonal gives the bound, max v / (1 - slack). For
+        D - A, v is the time that a random walk takes to reach a measurement.
         """
         system = jax.lax.stop_gradient(self)
         L = system.L.map_links(lambda a, _: -abs(a)).with_diagonal(system.L.inner_diagonal.real)

@@ -36,8 +36,9 @@ def denoise(
         L: a Hermitian Laplacian, or the random-walk Laplacian of an undirected graph.
         f: signals, nodes first.
         gamma: the weight of smoothness, zero or more.
-        tol: the largest error, relative to each signal's norm; by default 1e-5 in float32 and
-            1e-10 in float64.
+        tol: the largest norm of the error, relative to each signal's; by default 1e-5 in float32 and
+            1e-10 in float64. With a random-walk Laplacian it bounds the error at each node instead,
+            relative to the result's norm.
         max_iterations: of conjugate gradients; by default 10 n + 1000.
 
     Examples:

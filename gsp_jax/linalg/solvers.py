@@ -14,7 +14,8 @@ from gsp_jax.operators.numerics import divide_or_zero, epsilon
 
 LinearMap = Callable[[Array], Array]
 
-_STEPS_PER_CHECK = 4
+_STEPS_PER_CHECK = 32
+_GAIN_PER_CHECK = 100.0
 _MAX_RESTARTS = 12
 _FOLD = 16
 _SHORT_COLUMN = 2048
@@ -111,22 +112,26 @@ def two_norm(M: Operator, x: Inexact[Array, "n *signals"]) -> Float[Array, "..."
 
 def max_norm(M: Operator, x: Inexact[Array, "n *signals"]) -> Float[Array, "..."]:
     """Return the largest magnitude of each column on each graph."""
-    columns = _folded(M, jnp.maximum, abs(x))
+    columns = _folded(M, jnp.maximum, abs, x)
     columns = columns.reshape(len(columns), math.prod(x.shape[1:]))
     return jax.vmap(M.graph_max, 1, -1)(columns).reshape(M.graph_shape + x.shape[1:])
 
 
 def _dot(M: Operator, a: Array, b: Array) -> Array:
-    return M.graph_sum(_folded(M, jnp.add, (a.conj() * b).real))
+    return M.graph_sum(_folded(M, jnp.add, lambda a, b: (a.conj() * b).real, a, b))
 
 
-def _folded(M: Operator, combine: Callable[[Array, Array], Array], x: Array) -> Array:
-    """Shorten a single graph's columns elementwise, which a CPU does far faster than it reduces."""
-    if M.graph_shape or len(x) < _SHORT_COLUMN or jax.default_backend() != "cpu":
-        return x
-    size = len(x) // _FOLD
-    short = functools.reduce(combine, (x[part * size : (part + 1) * size] for part in range(_FOLD)))
-    return jnp.concatenate([_folded(M, combine, short), x[_FOLD * size :]])
+def _folded(
+    M: Operator, combine: Callable[[Array, Array], Array], term: Callable[..., Array], *xs: Array
+) -> Array:
+    """Shorten the columns of `term(*xs)` elementwise, which a CPU does far faster than it reduces."""
+    if M.graph_shape or len(xs[0]) < _SHORT_COLUMN or jax.default_backend() != "cpu":
+        return term(*xs)
+    size = len(xs[0]) // _FOLD
+    # Slicing comes first, or XLA would store the terms.
+    pieces = (jnp.split(x, [size * (part + 1) for part in range(_FOLD)]) for x in xs)
+    *parts, rest = map(term, *pieces)
+    return jnp.concatenate([_folded(M, combine, lambda x: x, functools.reduce(combine, parts)), rest])
 
 
 def _restarted(
@@ -152,12 +157,14 @@ def _restarted(
         if control is not None:
             # Until a second step has been added to x, the residual at hand is the true one.
             r = jax.lax.cond(restarts < 2, lambda: r, lambda: b - product(x))
+        # The first pass leaves room for the residual's drift, and later ones for their own step too.
+        share = jnp.where(restarts == 0, 0.8, 0.5).astype(least.dtype)
         step, iterations = _iterate(
             M,
             matvec,
             precondition,
             r,
-            lambda step, r: bound(r, x + step, b) > allowed(x + step) / 2,
+            lambda step, r: bound(r, x + step, b) / (share * allowed(x + step)),
             active,
             iterations,
             limit,
@@ -189,31 +196,46 @@ def _iterate(
     matvec: LinearMap,
     precondition: LinearMap,
     r: Array,
-    unfinished: Callable[[Array, Array], Array],
+    excess: Callable[[Array, Array], Array],
     active: Array,
     iterations: Array,
     limit: int,
 ) -> tuple[Array, Array]:
-    """Run the recurrence on A x = r until no column is both active and `unfinished(x, residual)`."""
+    """Run the recurrence on A x = r until no active column has an `excess(x, residual)` above one.
 
-    def step(_: int, state: Any) -> Any:
-        x, r, p, before, active = state
-        z = precondition(r)
-        energy = _dot(M, r, z)
-        p = z + M.spread(jnp.where(active, divide_or_zero(energy, before), 0)) * p
-        image = matvec(p)
-        curvature = _dot(M, p, image)
-        active &= curvature > 0
-        length = M.spread(jnp.where(active, energy / curvature, 0))
-        return x + length * p, r - length * image, p, energy, active
+    The excess is costly, but falls about as the root of the residual's energy, which each step has
+    at hand. So a column runs until its energy says that it should be done, and waits to be checked.
+    """
 
     def run(carry: Any) -> Any:
-        x, r, p, energy, active = jax.lax.fori_loop(0, _STEPS_PER_CHECK, step, carry[1])
-        return carry[0] + _STEPS_PER_CHECK, (x, r, p, energy, active & unfinished(x, r))
+        start, state, active, gain = carry
 
-    zero = jnp.zeros_like(r)
-    start = zero, r, zero, jnp.zeros(active.shape, r.real.dtype), active
-    iterations, state = jax.lax.while_loop(
-        lambda carry: (carry[0] < limit) & carry[1][4].any(), run, (iterations, start)
+        def moving(carry: Any) -> Array:
+            return (carry[0] < jnp.minimum(start + _STEPS_PER_CHECK, limit)) & carry[2].any()
+
+        def step(carry: Any) -> Any:
+            count, (x, r, p, before), going, active = carry
+            image = matvec(p)
+            curvature = _dot(M, p, image)
+            active &= ~going | (curvature > 0)
+            going &= active
+            length = M.spread(jnp.where(going, before / curvature, 0))
+            x, r = x + length * p, r - length * image
+            z = precondition(r)
+            energy = _dot(M, r, z)
+            turn = M.spread(jnp.where(going, divide_or_zero(energy, before), 0))
+            p = jnp.where(M.spread(going), z + turn * p, p)
+            return count + 1, (x, r, p, energy), going & (energy > target), active
+
+        target = state[3] / gain**2
+        count, state, _, active = jax.lax.while_loop(moving, step, (start, state, active, active))
+        left = excess(*state[:2]).astype(gain.dtype)
+        return count, state, active & (left > 1), jnp.minimum(left, _GAIN_PER_CHECK)
+
+    z = precondition(r)
+    energy = _dot(M, r, z)
+    first = iterations, (jnp.zeros_like(r), r, z, energy), active, jnp.full_like(energy, 4)
+    iterations, state, _, _ = jax.lax.while_loop(
+        lambda carry: (carry[0] < limit) & carry[2].any(), run, first
     )
     return state[0], iterations
