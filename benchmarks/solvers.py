@@ -1,8 +1,10 @@
 """`denoise` and `inpaint` beside SciPy's conjugate gradients, at equal accuracy.
 
-SciPy gets float32, a Jacobi preconditioner and the better of two node orders. Its system is
-assembled outside the timing, and it stops after the fewest iterations that reach the error we
-promise, which a user could not know. Our time includes the checks and the bound on the error.
+SciPy gets float32 and a Jacobi preconditioner, in two forms. As called, it starts from the Laplacian
+as we do: it assembles the system in the given node order, and stops by its own `rtol`, at the loosest
+power of ten that reaches the error we promise. Idealised, it gets the system ready made in the better
+of two node orders, and stops after the fewest iterations that reach that error, which a user could
+not know. Our time includes the checks and the bound on the error.
 """
 
 from functools import partial
@@ -21,79 +23,95 @@ NODES = 100_000
 TOL = 1e-5
 GAMMA = 2.0
 SHARE_KNOWN = 0.1
+WIDTHS = {"neighbour": (1, 8), "grid": (1,), "community": (1,), "power law": (1, 8)}
 
 
-def jacobi_cg(system, b, **options):
+def jacobi_cg(system):
     inverse = 1 / system.diagonal()
     jacobi = LinearOperator(system.shape, lambda r: inverse * r, dtype=system.dtype)
-    return partial(cg, system, b, M=jacobi, **options)
+    return partial(cg, system, M=jacobi)
 
 
-def scipy_runs(system, b, exact, error, goal):
-    """Return a function that solves every column, for each node order."""
-    single, errors = system.astype(np.float32), []
-    track = {"rtol": 1e-9, "callback": lambda x: errors.append(error(x, exact))}
-    jacobi_cg(single, b[:, 0].astype(np.float32), **track)()
+def denoising(L, f):
+    """Return the system, its right-hand sides and the nodes that it solves for."""
+    return sp.eye_array(NODES, dtype=L.dtype, format="csr") + GAMMA * L, f, slice(None)
+
+
+def inpainting(L, f, known):
+    gaps = np.flatnonzero(~known)
+    rows = L[gaps]
+    return rows[:, gaps], -(rows @ (f * known[:, None])), gaps
+
+
+def first_accurate(errors):
     # Where float32 cannot reach the goal, SciPy is let off at the best that it can do.
-    steps = 1 + int(np.argmax(np.array(errors) <= max(goal, 1.5 * min(errors))))
+    return int(np.argmax(np.array(errors) <= (TOL if min(errors) <= TOL else 1.5 * min(errors))))
+
+
+def as_called(assemble, error):
+    """Return a function that assembles the system and solves every column."""
+
+    def run(rtol, columns=slice(None)):
+        system, b, _ = assemble()
+        solve = jacobi_cg(system)
+        return [solve(column, rtol=rtol)[0] for column in b.T[columns]]
+
+    choices, errors = 10.0 ** -np.arange(3, 10), []
+    for rtol in choices:
+        errors.append(error(run(rtol, slice(1))[0]))
+        if errors[-1] <= TOL:
+            break
+    return partial(run, choices[first_accurate(errors)])
+
+
+def idealised(system, b, error):
+    """Return a function that solves every column, for each node order."""
+    errors = []
+    jacobi_cg(system)(b[:, 0], rtol=1e-9, callback=lambda x: errors.append(error(x)))
+    steps = 1 + first_accurate(errors)
 
     def run(order):
-        matrix = single[order][:, order].sorted_indices()
-        solves = [
-            jacobi_cg(matrix, column[order].astype(np.float32), rtol=0, maxiter=steps) for column in b.T
-        ]
-        return lambda: [solve() for solve in solves]
+        solve, columns = jacobi_cg(system[order][:, order].sorted_indices()), b[order].T.copy()
+        return lambda: [solve(column, rtol=0, maxiter=steps) for column in columns]
 
-    return {"as given": run(np.arange(len(b))), "renumbered": run(reverse_cuthill_mckee(single, True))}
+    return {"as given": run(np.arange(len(b))), "renumbered": run(reverse_cuthill_mckee(system, True))}
 
 
-def relative(norm):
-    return lambda x, exact: np.linalg.norm(x - exact, norm) / np.linalg.norm(exact, norm)
+def relative_error(exact, norm, x):
+    return np.linalg.norm(x - exact, norm) / np.linalg.norm(exact, norm)
 
 
 def compare(family, widths):
     rng = np.random.default_rng(0)
     A = graphs.adjacency(family, NODES)
     L, exact_L = gsp.laplacian(gsp.as_sparse(A)), sp.csgraph.laplacian(A.astype(float)).tocsr()
+    single_L = exact_L.astype(np.float32)
     known = rng.random(NODES) < SHARE_KNOWN
     known[np.unique(connected_components(A)[1], return_index=True)[1]] = True
-    gaps = ~known
+    tasks = {
+        "denoise": (partial(gsp.denoise, gamma=GAMMA), denoising, 2),
+        "inpaint": (partial(gsp.inpaint, known=jnp.asarray(known)), partial(inpainting, known=known), np.inf),
+    }
     for width in widths:
         f = (1 + rng.normal(size=(NODES, width))).astype(np.float32)
-        tasks = {
-            "denoise": (
-                partial(gsp.denoise, L, jnp.asarray(f), GAMMA),
-                (sp.eye_array(NODES) + GAMMA * exact_L).tocsr(),
-                f.astype(float),
-                slice(None),
-                relative(2),
-            ),
-            "inpaint": (
-                partial(gsp.inpaint, L, jnp.asarray(f), jnp.asarray(known)),
-                exact_L[gaps][:, gaps],
-                -exact_L[gaps][:, known] @ f[known],
-                gaps,
-                relative(np.inf),
-            ),
-        }
-        for name, (ours, system, b, unknowns, error) in tasks.items():
-            exact = jacobi_cg(system, b[:, 0], rtol=1e-11)()[0]
-            achieved = error(np.asarray(ours())[unknowns, 0], exact)
+        for name, (estimate, assemble, norm) in tasks.items():
+            system, b, unknowns = assemble(exact_L, f[:, :1].astype(float))
+            error = partial(relative_error, jacobi_cg(system)(b[:, 0], rtol=1e-11)[0], norm)
+            ours = partial(estimate, L, jnp.asarray(f))
+            achieved = error(np.asarray(ours())[unknowns, 0])
             if not achieved <= TOL:
                 raise AssertionError(f"{name} is off by {achieved:.2g}")
-            ratios = []
-            for goal in (achieved, TOL):
-                times = race(
-                    {"ours": ours, **scipy_runs(system, b, exact, error, goal)}, budget=0.15, rounds=2
-                )
-                ratios.append(min(times["as given"], times["renumbered"]) / times["ours"])
-            yield name, width, times["ours"], f"{achieved:.0e}", *ratios
+            peers = idealised(*assemble(single_L, f)[:2], error)
+            peers["as called"] = as_called(partial(assemble, single_L, f), error)
+            times = race({"ours": ours, **peers}, budget=0.24)
+            ms, ideal = times["ours"], min(times["as given"], times["renumbered"])
+            yield name, width, ms, f"{achieved:.0e}", times["as called"] / ms, ideal / ms
 
 
-def main(families=tuple(graphs.FAMILIES), widths=(1, 8)):
-    header("Graph", "Task", "Signals", "ms", "Error", "× SciPy at that error", f"× SciPy at {TOL:g}")
+def main():
+    header("Graph", "Task", "Signals", "ms", "Error", "× SciPy as called", "× SciPy idealised")
     ratios = []
-    for family in families:
+    for family, widths in WIDTHS.items():
         for result in compare(family, widths):
             row(family, *result)
             ratios.append(result[-2:])
