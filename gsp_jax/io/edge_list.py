@@ -13,10 +13,12 @@ from gsp_jax.graphs.convert import as_sparse
 from gsp_jax.graphs.edges import from_edges
 from gsp_jax.io.labels import as_text, from_text, to_cell
 from gsp_jax.io.table import NUMBER, Table, find_column, plain
+from gsp_jax.io.weights import find_vanishing
 from gsp_jax.operators import SparseMatrix
 from gsp_jax.operators.ordering import invert
 
 WEIGHT_NAMES = ("weight", "weights", "edgeweight", "w", "value")
+_PANDAS_STACK = ["level_0", "level_1", "0"]
 _END_NAMES = (
     re.compile(r"(sources?|src|from|senders?|origin)(node)?(id)?"),
     re.compile(r"(targets?|tgt|dst|dest|destination|to|receivers?)(node)?(id)?"),
@@ -27,6 +29,7 @@ def read_edge_list(
     table: Table,
     *,
     directed: bool | None,
+    bipartite: bool | None,
     header: bool | None,
     columns: Sequence[str | int] | None,
     weight: str | int | None,
@@ -53,6 +56,12 @@ def read_edge_list(
             table.fail(np.argmax(same), "repeats the header. Delete it.")
     advice = "Correct it, or pass decimal=, or choose another column with weight= (False for none)."
     weights = table.numbers(values[0], advice) if values else np.ones(codes.shape[1])
+    if vanishing := find_vanishing(weights):
+        table.fail(*vanishing)
+    if bipartite:
+        codes, labels = _separate_sides(codes, labels)
+    elif bipartite is None:
+        _check_sides(table, codes, labels)
     rank, labels = _number_nodes(labels, nodes)
     senders, receivers = indices = rank[codes]
     if (indices < 0).any():
@@ -91,7 +100,7 @@ def _find_header(table: Table, header: bool | None) -> tuple[list[str], int]:
                     f"Pass skip_rows={table.head[k].line - 1}, or header=False if it is an edge."
                 )
             return names, k + 1
-    for comment in table.comments[-1:]:
+    for comment in list(table.comments.values())[-1:]:
         if _named_ends(names := re.split(r"[\s,;|]+", comment)) and len(names) == len(rows[0]):
             return names, 0
 
@@ -100,7 +109,8 @@ def _find_header(table: Table, header: bool | None) -> tuple[list[str], int]:
         header = _is_header(rows[k], rows[k + 1 :])
     if header is None:
         raise ValueError(
-            f"Line {table.head[k].line}, {rows[k]}, may be a header or an edge. Pass header=True or False."
+            f"Line {table.head[k].line}, {rows[k]}, may be a header, a title or an edge. "
+            f"Pass header=True or False, or skip_rows={table.head[k].line} for a title."
         )
     return (rows[k], k + 1) if header else ([], 0)
 
@@ -108,6 +118,8 @@ def _find_header(table: Table, header: bool | None) -> tuple[list[str], int]:
 def _is_header(first: list[str], rest: list[list[str]]) -> bool | None:
     """Judge a first row whose names are not the usual ones. None if there is no telling."""
     labels = {cell for cells in rest for cell in cells[:2]}
+    if first == _PANDAS_STACK:
+        return True
     if not rest:
         return False
     if all(map(NUMBER.fullmatch, first[:2])):
@@ -116,12 +128,30 @@ def _is_header(first: list[str], rest: list[list[str]]) -> bool | None:
     if all(map(NUMBER.fullmatch, labels)):
         return None if any(map(NUMBER.fullmatch, first)) else True
     if any(map(NUMBER.fullmatch, first[2:])):
-        return False
+        return None if _stands_out(first, rest, labels) else False
     if first in rest:
         return None
     if len(first) == 3 and plain(first[2]) in WEIGHT_NAMES:
         return True
     return False if labels.intersection(first[:2]) else None
+
+
+def _stands_out(first: list[str], rest: list[list[str]], labels: set[str]) -> bool:
+    """Tell whether two words and a number show more signs of a heading than they have ends that recur."""
+
+    def style(label: str) -> tuple[bool, ...]:
+        return label[:1].isupper(), any(map(str.isdigit, label)), "_" in label
+
+    new = [label for label in first[:2] if label not in labels]
+    styles, longest = set(map(style, labels)), max(map(len, labels))
+    odd_label = any(style(label) not in styles or len(label) > 2 * longest + 1 for label in new)
+    # pandas calls an unnamed column 0, and titles end in years.
+    odd_number = any(
+        re.fullmatch(heading, first[-1])
+        and not any(re.fullmatch(alike, cells[-1]) for cells in rest if cells)
+        for heading, alike in [("0", r"0([.,]0*)?"), (r"(19|20)\d\d", r"\d{3,}([.,]\d*)?")]
+    )
+    return odd_label + odd_number > 2 - len(new)
 
 
 def _is_second_header(rows: list[list[str]], ends: list[int]) -> bool:
@@ -137,6 +167,7 @@ def _find_columns(
     used = [k for k in range(width) if any(cell for cells in [names, *rows] for cell in cells[k : k + 1])]
     shown = names or rows[0]
     weights = [k for k, name in enumerate(names) if plain(name) in WEIGHT_NAMES]
+    weights = [2] if names == _PANDAS_STACK else weights
     if weight is not None:
         weights = [] if weight is False else [find_column(names, weight, width)]
 
@@ -166,6 +197,24 @@ def _find_columns(
     return ends, weights
 
 
+def _check_sides(table: Table, codes: np.ndarray, labels: Any) -> None:
+    """Refuse a list that calls itself bipartite, as KONECT's do, yet has a label on both sides."""
+    for line, comment in table.comments.items():
+        says = re.match(r"bip(artite)?\b", comment, re.IGNORECASE)
+        if says and len(shared := np.intersect1d(*_number_nodes(labels, None)[0][codes])):
+            raise ValueError(
+                f"Line {line} says that it is bipartite, but its two sets of nodes share labels "
+                f"({len(shared)} in all). Pass bipartite=True to keep them apart, or False to merge them."
+            )
+
+
+def _separate_sides(codes: np.ndarray, labels: Any) -> tuple[np.ndarray, list[str]]:
+    """Give sources and targets nodes of their own."""
+    distinct, inverse = np.unique(codes + np.array([[0], [len(labels)]]), return_inverse=True)
+    sided = [f"{side}:{label}" for side in ("source", "target") for label in labels]
+    return inverse.reshape(codes.shape), [sided[k] for k in distinct]
+
+
 def _number_nodes(labels: Any, nodes: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the row of each label, -1 if it has none, and the label of each row."""
     if nodes is not None:
@@ -187,7 +236,7 @@ def _says_directed(table: Table, names: list[str]) -> bool:
             if len(kinds) > 1:
                 raise ValueError("Its edges are not all of one type. Pass directed=True or directed=False.")
             return True
-    return any(re.match(r"(directed|asym)\b", comment, re.IGNORECASE) for comment in table.comments)
+    return any(re.match(r"(directed|asym)\b", comment, re.IGNORECASE) for comment in table.comments.values())
 
 
 def write_edge_list(file: IO[bytes], A: SparseMatrix, labels: np.ndarray, format: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
+import scipy.sparse
 
 from gsp_jax.graphs.convert import as_sparse
 from gsp_jax.io.edge_list import read_edge_list, write_edge_list
@@ -14,6 +15,7 @@ from gsp_jax.io.labels import as_text, from_text
 from gsp_jax.io.markup import read_markup, write_markup
 from gsp_jax.io.matrices import read_matrix_market, read_npz, write_matrix
 from gsp_jax.io.table import BAD_LABEL, Table
+from gsp_jax.io.weights import find_vanishing
 from gsp_jax.operators import SparseMatrix
 
 _MATRICES, _MARKUP = ("mtx", "npz"), ("graphml", "gml")
@@ -31,6 +33,7 @@ def read_graph(
     *,
     format: str | None = None,
     directed: bool | None = None,
+    bipartite: bool | None = None,
     weight: str | int | None = None,
     columns: Sequence[str | int] | None = None,
     nodes: Iterable[Any] | None = None,
@@ -52,6 +55,8 @@ def read_graph(
         path: the file, which may be compressed as `.gz` or `.bz2`.
         format: "csv", "tsv", "txt", "mtx", "npz", "graphml" or "gml"; by default from the suffix.
         directed: by default, what the file says. An edge list that does not say is undirected.
+        bipartite: whether an edge list's sources and targets are separate sets of nodes, which are
+            then labelled as in "source:1" and "target:1".
         weight: the column or attribute with the weights, or False to give each edge weight one.
         columns: an edge list's source and target columns, by name or position.
         nodes: the labels of all an edge list's nodes, isolated ones too, in the order wanted.
@@ -68,7 +73,12 @@ def read_graph(
         if data[:14].lower() == b"%%matrixmarket":
             format = "mtx"
         dialect: dict[str, Any] = {"sep": sep, "decimal": decimal, "comments": comments}
-        layout: dict[str, Any] = {"columns": columns, "nodes": nodes, "header": header}
+        layout: dict[str, Any] = {
+            "columns": columns,
+            "nodes": nodes,
+            "header": header,
+            "bipartite": bipartite,
+        }
         if format not in _MATRICES + _MARKUP:
             table = Table(decode(data, encoding), skip_rows=skip_rows, **dialect)
             del data
@@ -83,6 +93,11 @@ def read_graph(
                 *read_markup(data, format, directed=directed, weight=weight, encoding=encoding)
             )
         matrix = (read_npz if format == "npz" else read_matrix_market)(data, max_nodes)
+        if find_vanishing((matrix.data if scipy.sparse.issparse(matrix) else matrix).ravel()):
+            entries = scipy.sparse.coo_array(matrix)
+            if vanishing := find_vanishing(entries.data):
+                k, problem = vanishing
+                raise ValueError(f"Entry ({entries.row[k]}, {entries.col[k]}), counting from 0, {problem}")
         return LabeledGraph(as_sparse(matrix, directed=directed), np.arange(matrix.shape[0]))
 
 

@@ -15,6 +15,7 @@ from gsp_jax.io.edge_list import WEIGHT_NAMES
 from gsp_jax.io.files import decode
 from gsp_jax.io.labels import as_text, from_text
 from gsp_jax.io.table import plain
+from gsp_jax.io.weights import find_vanishing
 from gsp_jax.operators import SparseMatrix
 
 
@@ -66,6 +67,9 @@ def _set_weights(G: Any, weight: Any) -> None:
             attributes["weight"] = math.nan
         if not math.isfinite(attributes["weight"]):
             raise ValueError(f"Edge ({i}, {j}) has {weight} {value!r}, which is not a finite number.")
+    if vanishing := find_vanishing(np.array([attributes["weight"] for *_, attributes in edges])):
+        k, problem = vanishing
+        raise ValueError(f"Edge ({edges[k][0]}, {edges[k][1]}) {problem}")
 
 
 def write_markup(file: IO[bytes], A: SparseMatrix, labels: np.ndarray, format: str) -> None:

@@ -1,6 +1,7 @@
 """Tables of values per node."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,9 +11,10 @@ from jaxtyping import Float
 
 from gsp_jax.io.files import PathLike, decode, naming, read_bytes
 from gsp_jax.io.labels import as_text, from_cells
-from gsp_jax.io.table import NO_VALUE, NUMBER, Table, find_column, plain
+from gsp_jax.io.table import NO_VALUE, NUMBER, Row, Table, find_column, plain
 
 _LABEL_NAMES = ("node", "nodes", "nodeid", "vertex", "id", "label", "name")
+_ROW_NUMBERS = re.compile(r"|index|idx|row(number)?|unnamed\d+|level0")
 
 
 def read_signals(
@@ -57,8 +59,12 @@ def read_signals(
         wanted: Any = [columns] if single else columns
         if wanted is None:
             filled = {k for row in table.head[first:] for k, cell in enumerate(row.cells) if cell}
-            # An unnamed column before the labels is the row number that pandas and R add.
-            named = {k for k, name in enumerate(names) if name}
+            # Before the labels may stand the row number that pandas and R add.
+            named = {
+                k
+                for k, name in enumerate(names)
+                if name and (k > key or not plain(name) or not _ROW_NUMBERS.fullmatch(plain(name)))
+            }
             wanted = [
                 k
                 for k in range(width)
@@ -83,6 +89,9 @@ def read_signals(
                 np.argmax(repeated), f"is a second row for node {known[rows[repeated][0]]!r}. Keep one."
             )
         table.frame, rows = table.frame[~unknown], rows[~unknown]
+        by_name = any(isinstance(column, str) for column in [node_column, *wanted])
+        if names and len(rows) < len(known) and not by_name:
+            _check_header(table.head[first - 1 :], key, known.delete(rows), ignore_unknown)
         if fill is None and len(rows) < len(known):
             missing = known.delete(rows)
             raise ValueError(
@@ -104,7 +113,11 @@ def _find_layout(table: Table, known: pd.Index, node_column: Any) -> tuple[list[
     if (first := next((k for k, cells in enumerate(rows) if len(cells) > 1), None)) is None:
         raise ValueError("It needs a column of labels and a column of values. If it has them, pass sep=.")
     top, width = rows[first], max(map(len, rows))
-    key = _find_labels(rows[first:], known) if node_column is None else find_column(top, node_column, width)
+    key = (
+        _find_labels(table.head[first:], known)
+        if node_column is None
+        else find_column(top, node_column, width)
+    )
     label = from_cells(top[key : key + 1] or [""])[0]
     values = top[:key] + top[key + 1 :]
     has_values = any(NUMBER.match(cell) or cell.lower() in NO_VALUE for cell in values)
@@ -113,14 +126,41 @@ def _find_layout(table: Table, known: pd.Index, node_column: Any) -> tuple[list[
     return top, first + 1, len(top), key
 
 
-def _find_labels(rows: list[list[str]], known: pd.Index) -> int:
+def _check_header(head: list[Row], key: int, missing: pd.Index, ignore_unknown: bool) -> None:
+    """Refuse a header that may be the mistyped row of a node that has none."""
+    line, top = head[0]
+    name = "".join(top[key : key + 1])
+    numeric = {k for row in head[1:] for k, cell in enumerate(row.cells) if NUMBER.fullmatch(cell)} - {key}
+    values = [cell for k, cell in enumerate(top) if k in numeric]
+    like_values = values and all(NUMBER.fullmatch(cell) or cell.lower() in NO_VALUE for cell in values)
+    usual = plain(name) in _LABEL_NAMES or _ROW_NUMBERS.fullmatch(plain(name))
+    if from_cells([name])[0] in missing or (like_values and not usual and not ignore_unknown):
+        raise ValueError(
+            f"Line {line}, {top}, may be a header or a mistyped row, and node {missing[0]!r} has no row. "
+            f"Correct it, or pass node_column={name!r} if it is a header."
+        )
+
+
+def _find_labels(head: list[Row], known: pd.Index) -> int:
+    rows = [row.cells for row in head]
     columns = list(itertools.zip_longest(*rows, fillvalue=""))
     labels = set(known)
     matches = [len(labels.intersection(column[1:])) for column in columns]
     if named := [k for usual in _LABEL_NAMES for k, name in enumerate(rows[0]) if plain(name) == usual]:
         return max(named, key=matches.__getitem__)
     key = next(k for k, column in enumerate(columns) if any(column))
-    # An unnamed first column may be mere row numbers, which can pass for labels.
-    if not columns[key][0] and len(rows) > 2 and len(rows) - 1 in matches[key + 1 :]:
-        raise ValueError("Its unnamed first column is not the only one with labels. Pass node_column=.")
+    # The first column may be mere row numbers, which can pass for labels.
+    name, *cells = columns[key]
+    counts = any(cells == [str(start + k) for k in range(len(cells))] for start in (0, 1))
+    if _ROW_NUMBERS.fullmatch(plain(name)) and all(map(str.isdigit, cells)):
+        rivals = [k for k in range(key + 1, len(columns)) if 2 * matches[k] > len(cells)]
+    elif not name or (counts and name not in labels):
+        rivals = [k for k in range(key + 1, len(columns)) if matches[k] == len(cells)]
+    else:
+        rivals = []
+    if rivals and len(cells) > 1 and len(columns) > key + 2:
+        raise ValueError(
+            f"Line {head[0].line} starts with the column {name!r}, which may only number the rows, and "
+            f"{columns[rivals[0]][0]!r} holds labels too. Choose one with node_column=."
+        )
     return key

@@ -4,7 +4,6 @@ import csv
 import io
 import itertools
 import re
-import statistics
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
@@ -16,8 +15,9 @@ from gsp_jax.io.dialect import find_separator, lines_of, reader, split
 from gsp_jax.io.labels import from_cells
 from gsp_jax.operators.numerics import float_dtype
 
-NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3}){2}")
 _HEAD_LINES = 200
 _SHORT_LABEL = 64
 # Before 3.1, pandas gets the last bit of a float64 right only on request.
@@ -55,26 +55,33 @@ class Table:
         lines = list(itertools.islice(filter(str.strip, lines_of(self.text)), _HEAD_LINES))
         lines = [line for line in lines if line.lstrip()[0] not in "#%"] or lines
         self.sep, self.decimal = sep or find_separator(lines), decimal
-        self.comments: list[str] = []
+        self.comments: dict[int, str] = {}
         if comments is not False and lines:
             self._blank_comments(lines, certain=bool(comments))
         rows = (row for row in self._rows(1) if row.cells)
         self.head = list(itertools.islice(rows, _HEAD_LINES))
 
     def _blank_comments(self, lines: list[str], *, certain: bool) -> None:
-        width = statistics.mode(len(split(line, self.sep)) for line in lines)
+        widths = {len(split(line, self.sep)) for line in lines}
+        widths = widths - {1} or widths
         first_row = self.text.find("\n" + lines[0])
 
         def blank(match: re.Match[str]) -> str:
             line, above = match[0].strip(), match.start() < first_row
-            spaced = re.match(r"[#%]+(\s|$)", line) and (above or self.sep == " ")
-            if not (certain or spaced or len(split(line, self.sep)) != width):
-                number = self.text.count("\n", 0, match.start() + 1)
+            width = len(split(line, self.sep))
+            if re.match(r"[#%]+(\s|$)", line):
+                may_be_row = width in widths and not above and self.sep != " "
+            else:
+                # A row may leave cells out or have some to spare, but prose has any number of words.
+                may_be_row = width > 1 and (width <= max(widths) or not (above or self.sep == " "))
+            doubtful = may_be_row and not certain
+            number = self.text.count("\n", 0, match.start() + 1) if above or doubtful else 0
+            if doubtful:
                 raise ValueError(
                     f"Line {number}, {line!r}, may be a comment or a row. Pass comments=True or False."
                 )
             if above:
-                self.comments.append(line.lstrip("#% \t"))
+                self.comments[number] = line.lstrip("#% \t")
             return "\n"
 
         if "#" in self.text or "%" in self.text:
@@ -105,7 +112,8 @@ class Table:
         cells = next(reader(itertools.islice(lines_of(self.text), self.start, None), self.sep))
 
         # pandas converts numbers fast, but must not see those whose mark is in doubt.
-        marked = dict.fromkeys(numbers if self.decimal == "," or self.sep == ";" else (), object)
+        self.points_may_group = self.sep == ";" or (self.decimal is None and self._suggests_decimal_commas())
+        marked = dict.fromkeys(numbers if self.decimal == "," or self.points_may_group else (), object)
 
         def parse(label_dtype: Any) -> pd.DataFrame:
             (stream := io.BytesIO(data)).seek(offset)
@@ -133,6 +141,15 @@ class Table:
             suspects = frame[frame[labels[0]].to_numpy() == ""]
             frame = frame.drop(suspects.index[suspects.isin(["", "\t"]).all(axis=1)])
         self.frame = frame
+
+    def _suggests_decimal_commas(self) -> bool:
+        """Look in every column, wanted or not, for a number like 1,5 or 1.234.567."""
+        if any(_GROUPED.fullmatch(cell) for row in self.head for cell in row.cells):
+            return True
+        end = '"' if self.sep == "," else rf'["\s{re.escape(self.sep)}]|$'
+        if self.sep == "," and '"' not in self.text:
+            return False
+        return bool(re.search(rf",(?<=\d,)\d+([eE][-+]?\d+)?({end})", self.text))
 
     def _parse_quickly(self, parse: Any, first: int, labels: Sequence[int], data: bytes) -> Any:
         """Parse the labels as integers or short bytes, as the head suggests. None if that would alter any."""
@@ -203,7 +220,7 @@ class Table:
 
     def _decimal_mark(self, text: list[str], codes: np.ndarray) -> str:
         mark = "," if any("." not in cell[cell.rfind(",") :] for cell in text if "," in cell) else "."
-        if mark == "." and self.sep != ";":
+        if mark == "." and not self.points_may_group:
             return mark
         marked = [code for code, cell in enumerate(text) if mark in cell and NUMBER.fullmatch(cell)]
         if marked and all(re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text[code]) for code in marked):

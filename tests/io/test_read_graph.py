@@ -2,6 +2,7 @@ import gzip
 import io
 import zipfile
 
+import jax
 import numpy as np
 import pytest
 import scipy.io
@@ -242,3 +243,66 @@ def test_published_files(data_root):
         12,
         14484,
     )
+
+
+@pytest.mark.parametrize(
+    "top", ["Road network 2020", "road network 2", "x y 2020", "i j 0", "gene_a gene_b 0", "a network 2020"]
+)
+def test_a_heading_that_ends_in_a_number_is_not_an_edge(top, read):
+    with pytest.raises(ValueError, match=r"Line 1.*header=.*skip_rows=1"):
+        read(content := top + "\na b 0.5\nb c 1.5\n")
+    assert edges(read(content, skip_rows=1)) == {("a", "b"): 0.5, ("b", "c"): 1.5}
+
+
+def test_the_header_of_a_stacked_pandas_frame(read):
+    assert edges(read("level_0,level_1,0\na,b,0.5\n")) == {("a", "b"): 0.5}
+    assert edges(read("level_0,level_1,0\n1,2,0.5\n")) == {(1, 2): 0.5}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "0 1 0.5\n2 3 1\n",
+        "a b 1\nc d 2\nd e 1\n",
+        "Alice Bob 3\nCarol Dan 0.5\n",
+        "a b 1\n",
+        "a b 0\nb c 1\n",
+    ],
+)
+def test_an_ordinary_first_edge_needs_no_option(content, read):
+    assert edges(read(content)) == edges(read(content, header=False))
+
+
+def test_the_sides_of_a_bipartite_list_stay_apart(read):
+    with pytest.raises(ValueError, match=r"Line 1.*bipartite=True"):
+        read(content := "% bip unweighted\n% 2 2 2\n1 1\n2 1\n")
+    assert edges(read(content, bipartite=True)) == {("source:1", "target:1"): 1, ("source:2", "target:1"): 1}
+    assert edges(read(content, bipartite=False)) == {(1, 1): 1, (1, 2): 1}
+    assert edges(read("% bip unweighted\n1 3\n2 3\n")) == {(1, 3): 1, (2, 3): 1}
+
+
+@pytest.mark.parametrize("row", ["#c,b,2", "#c,b,2,"])
+def test_a_row_without_its_last_cell_is_not_a_comment(row, read):
+    with pytest.raises(ValueError, match=r"Line 3.*comments="):
+        read(content := f"source,target,weight,note\na,b,1,x\n{row}\nb,d,1,y\n")
+    assert edges(read(content, comments=False)) == {("a", "b"): 1, ("#c", "b"): 2, ("b", "d"): 1}
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "place"),
+    [
+        ("a,b,1\nb,c,1e-60\n", "g.csv", "Line 2"),
+        (MARKET + "real general\n2 2 1\n1 2 1e-60\n", "g.mtx", r"Entry \(0, 1\)"),
+        ("graph [ node [ id 1 ] node [ id 5 ] edge [ source 1 target 5 weight 1.0e-60 ] ]", "g.gml", "Edge"),
+    ],
+)
+def test_a_weight_is_not_rounded_to_zero(content, name, place, read):
+    with jax.enable_x64(False), pytest.raises(ValueError, match=f"{place}.*0 in float32.*JAX_ENABLE_X64"):
+        read(content, name)
+    with jax.enable_x64(True):
+        assert min(edges(read(content, name)).values()) == 1e-60
+
+
+def test_a_row_with_cells_to_spare_is_not_a_comment(read):
+    with pytest.raises(ValueError, match=r"Line 3.*comments="):
+        read("source,target\na,b\n#c,b,,\nb,d\n")

@@ -67,3 +67,38 @@ def test_a_mismatch_names_the_option_that_settles_it(content, message, options, 
 def test_no_option_hides_a_fault(content, message, read):
     with pytest.raises(ValueError, match=message):
         read(content, [1, 2], fill=0, ignore_unknown=True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "node\ttemp\tpop\na\t1,5\t1.234\nb\t2,25\t12.500\n",
+        'node,temp,pop\na,"1,5",1.234\nb,"2,25",12.500\n',
+        "node area pop\na 1.234.567 1.234\nb 2 12.500\n",
+    ],
+)
+def test_other_columns_put_a_decimal_point_in_doubt(content, read):
+    for columns in ("pop", ["pop", 1]):
+        with pytest.raises(ValueError, match=r"Line 2 has '1.234'.*decimal="):
+            read(content, ["a", "b"], columns=columns)
+    assert read(content, ["a", "b"], columns="pop", decimal=",") == [1234, 12500]
+
+
+@pytest.mark.parametrize("name", ["index", "Unnamed: 0", "", "Nr"])
+def test_row_numbers_under_any_name(name, read):
+    content = name + ",station,temp\n0,2,20\n1,0,0\n2,1,10\n"
+    with pytest.raises(ValueError, match=r"Line 1.*'station'.*node_column="):
+        read(content, [0, 1, 2], columns="temp")
+    assert read(content, [0, 1, 2], columns="temp", node_column="station") == [0, 10, 20]
+
+
+def test_row_numbers_are_not_a_signal(read):
+    assert read("index,node,temp\n0,1,10\n1,0,20\n", [0, 1]) == [[20], [10]]
+    assert read("index,temp\n0,1\n1,0\n", [0, 1]) == [[1], [0]]
+
+
+@pytest.mark.parametrize("top", ["Alce,3", "Alce,NA", "Alice,three"])
+def test_a_mistyped_first_row_is_not_a_header(top, read):
+    with pytest.raises(ValueError, match=r"Line 1.*mistyped.*node_column="):
+        read(top + "\nBob,4\n", ["Alice", "Bob"], fill=0)
+    assert read("town,2020\nBob,4\n", ["Alice", "Bob"], fill=0, node_column="town") == [[0], [4]]
