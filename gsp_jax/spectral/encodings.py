@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float
 
+from gsp_jax.linalg.bounds import usable
 from gsp_jax.linalg.components import component_roots
 from gsp_jax.linalg.partial import lowest_eigenpairs
 from gsp_jax.linalg.probes import positions, real_nodes
@@ -109,46 +110,57 @@ def _encoding(
     found.insert(0, faults.asymmetric(A.asymmetric(), "laplacian_encoding"))
     roots = component_roots(A)
     is_root = real & (roots == jnp.arange(A.num_nodes))
+    masses = A.row_sums() if kind == "normalized" else jnp.ones(A.num_nodes, A.dtype)
+    masses = jnp.where(masses > 0, masses, 1)
+    entries = (
+        real * jnp.sqrt(masses) * take(inverse_sqrt(jnp.zeros_like(masses).at[roots].add(masses)), roots)
+    )
 
     if iterative:
-        masses = A.row_sums() if kind == "normalized" else jnp.ones(A.num_nodes, A.dtype)
-        masses = jnp.where(masses > 0, masses, 1)
-        entries = (
-            real * jnp.sqrt(masses) * take(inverse_sqrt(jnp.zeros_like(masses).at[roots].add(masses)), roots)
-        )
         space = Space(real, NullSpace(roots, entries, is_root.sum(dtype=jnp.int32)))
         _, vectors, diverged = lowest_eigenpairs(L, space, k, tol, found)
         found.append(diverged)
     elif size is None:
-        vectors = _after_null_vectors(L.todense(), L.outward(real), is_root.sum(), k)
+        vectors = _after_null_vectors(
+            L.todense(), *map(L.outward, (real, roots, entries)), (real & ~is_root).sum(), k=k
+        )
     else:
         assert isinstance(L, SparseMatrix)
         counts = A.graph_sum(real.astype(jnp.int32))
         message = f"graph_size is {size}, but a graph of the union has {{:.0f}} nodes."
         found.append(Fault(counts > size, message, counts.max()))
-        vectors = _graph_by_graph(L, real, counts, A.graph_sum(is_root.astype(jnp.int32)), k, size)
+        ranks = A.graph_sum((real & ~is_root).astype(jnp.int32))
+        vectors = _graph_by_graph(L, real, roots, entries, ranks, k, size)
     if key is not None:
         flips = A.spread(jax.random.rademacher(key, (*A.graph_shape, k), vectors.dtype))
         vectors *= A.outward(flips) if A.graph_shape else flips
     return vectors, found
 
 
-def _after_null_vectors(L: Array, real: Array, nullity: Array, k: int) -> Array:
-    vectors = dense_basis(L, real, len(L)).eigenvectors
-    return vectors.at[:, nullity + jnp.arange(k)].get(mode="fill", fill_value=0)
+def _after_null_vectors(L: Array, real: Array, roots: Array, entries: Array, rank: Array, *, k: int) -> Array:
+    """Lift the null vectors and the padding above the spectrum, and return the lowest of the rest.
+
+    Dropping columns by position would fail: a weak link gives an eigenvalue that rounds to zero.
+    """
+    top = jax.lax.stop_gradient(abs(L).sum(1).max())
+    null = jnp.where(roots[:, None] == roots, entries[:, None] * entries, 0) + jnp.diag(~real)
+    vectors = dense_basis(L + 1.25 * usable(top) * null, None, min(k, len(L))).eigenvectors
+    vectors = jnp.pad(vectors, [(0, 0), (0, k - vectors.shape[1])])
+    return jnp.where(real[:, None] & (jnp.arange(k) < rank), vectors, 0)
 
 
 def _graph_by_graph(
-    L: SparseMatrix, real: Array, counts: Array, nullities: Array, k: int, size: int
+    L: SparseMatrix, real: Array, roots: Array, entries: Array, ranks: Array, k: int, size: int
 ) -> Array:
     """Copy each graph of a union into an array of its own, and decompose those in turn."""
     assert L.layout.graph_index is not None
     graph, place = L.layout.graph_index, jnp.where(real, positions(L, real), size)
-    blocks = jnp.zeros((len(counts), size, size), L.dtype)
+    blocks = jnp.zeros((len(ranks), size, size), L.dtype)
     for values, rows, columns in zip(L.entries, L.layout.rows(), L.layout.columns(), strict=True):
         blocks = blocks.at[graph[rows], place[rows], place[columns]].add(values, mode="drop")
-    encodings = jax.lax.map(
-        lambda one: _after_null_vectors(one[0], jnp.arange(size) < one[1], one[2], k),
-        (blocks, counts, nullities),
-    )
+    nodes = [
+        jnp.zeros((len(ranks), size), v.dtype).at[graph, place].set(v, mode="drop")
+        for v in (real, roots, entries)
+    ]
+    encodings = jax.lax.map(lambda one: _after_null_vectors(*one, k=k), (blocks, *nodes, ranks))
     return L.outward(encodings.at[graph, place].get(mode="fill", fill_value=0))

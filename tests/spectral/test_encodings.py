@@ -82,3 +82,16 @@ def test_refusals():
         gsp.laplacian_encoding(-path(3), 4)
     with pytest.raises(ValueError, match="kind must be"):
         gsp.laplacian_encoding(path(3), 4, "signed")
+
+
+@pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
+def test_a_link_too_weak_to_resolve_does_not_let_the_null_vector_through(kind):
+    A = scipy.linalg.block_diag(path(5), path(3))
+    A[4, 5] = A[5, 4] = 1e-12
+    masses = A.sum(1) if kind == "normalized" else np.ones(8)
+    split = np.sqrt(masses) * np.where(np.arange(8) < 5, -1 / masses[:5].sum(), 1 / masses[5:].sum())
+    split /= np.linalg.norm(split)
+    union, _ = gsp.disjoint_union([A, path(3)])
+    for graph in (A, scrambled(A), union):
+        first = gsp.laplacian_encoding(graph, 2, kind)[:8, 0]
+        close(first * np.sign(first[-1]), split)
