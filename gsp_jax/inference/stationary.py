@@ -14,11 +14,23 @@ from gsp_jax.filters.apply import apply_filter
 from gsp_jax.filters.approximation import grid, grid_size, series
 from gsp_jax.filters.kernel import Kernel, evaluate
 from gsp_jax.linalg.bounds import as_lmax, bad_lmax, bound, interval_faults, scaled, usable
+from gsp_jax.linalg.components import component_roots
 from gsp_jax.linalg.moments import chebyshev_moments
 from gsp_jax.linalg.probes import real_nodes, trace_probes
+from gsp_jax.linalg.subspace import NullSpace
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked, faults
 from gsp_jax.operators.arguments import as_count
-from gsp_jax.operators.numerics import as_array, concrete, contract, divide_or_zero, float_dtype
+from gsp_jax.operators.base import ROUNDING_ULPS
+from gsp_jax.operators.numerics import (
+    as_array,
+    concrete,
+    contract,
+    divide_or_zero,
+    epsilon,
+    float_dtype,
+    inverse_sqrt,
+    take,
+)
 from gsp_jax.spectral.fourier import as_node_mask
 
 Spectrum = Callable[[Array], ArrayLike] | Float[ArrayLike, ""]
@@ -43,7 +55,9 @@ def estimate_psd(
     """Estimate the power spectral density p, for which E[x x^H] = p(L), without a decomposition.
 
     It is the signals' mean energy in a Gaussian window round lambda, over the number of eigenvalues
-    there. So white noise of variance v gives v everywhere. The mean is not removed from X.
+    there. So white noise of variance v gives v everywhere. The mean is not removed from X: where
+    L's rows sum to zero it is power at lambda = 0, which the windows spread over the first few bands.
+    Derivatives in such an L are for changes that keep those sums, as changes of weights do.
 
     Args:
         L: a Hermitian Laplacian.
@@ -55,7 +69,8 @@ def estimate_psd(
         node_mask: False for the padding of a dense matrix.
 
     Returns:
-        A smooth kernel that is never negative. Far from every eigenvalue it is the mean power.
+        A smooth kernel that is never negative. Far from every eigenvalue it is the mean power,
+        leaving out that of such a mean.
 
     Examples:
         >>> L = gsp.laplacian(gsp.from_edges([0, 1], [1, 2]))  # Eigenvalues 0, 1 and 3.
@@ -151,12 +166,22 @@ def _windows(bands: int) -> Float[np.ndarray, "bands terms"]:
     return series(np.exp(-((offsets / _WIDTH) ** 2) / 2), order)
 
 
+def _constants(L: Operator, real: Array, rounding: float) -> NullSpace:
+    """Return the constant vector of each component whose rows all sum to zero."""
+    roots, diagonal = component_roots(L), abs(L.inner_diagonal)
+    uneven = abs(L.row_sums()) > rounding * diagonal
+    null = real & ~take(jnp.zeros_like(real).at[roots].max(uneven), roots)
+    sizes = jnp.zeros_like(diagonal).at[roots].add(null.astype(diagonal.dtype))
+    return NullSpace(roots, take(inverse_sqrt(sizes), roots), (sizes > 0).sum(dtype=jnp.int32))
+
+
 @checked
 def _estimate_psd(
     L: Operator, X: Array, lmax: Array | None, mask: Array | None, *, bands: int, probes: int
 ) -> tuple[Kernel, list[Fault]]:
     semidefinite, real = L.known_semidefinite, real_nodes(L, mask)
     found = [faults.nonfinite(L), faults.asymmetric(L.asymmetric(), "estimate_psd")]
+    rounding = ROUNDING_ULPS * epsilon(float_dtype(L.dtype))
     L = L.astype(float_dtype(L.dtype, X.dtype))
     dtype = jnp.finfo(L.dtype).dtype
     if mask is not None:
@@ -169,11 +194,20 @@ def _estimate_psd(
     found += interval_faults(L, lmax, order, semidefinite=semidefinite)
     top = usable((bound(L) if lmax is None else lmax).astype(dtype))
 
-    def in_bands(Z: Array) -> Array:
+    def in_bands(Z: Array, prior: Array | float) -> Array:
         moments = chebyshev_moments(scaled(L, top), Z, order)
-        return jnp.maximum(contract("jk,k->j", windows, moments), 0) + _PRIOR * moments[0]
+        return jnp.maximum(contract("jk,k->j", windows, moments), 0) + prior * moments[0]
 
     X = jnp.where(real[:, None], L.inward(X.astype(L.dtype).reshape(len(X), math.prod(X.shape[1:]))), 0)
-    energies, counts = in_bands(X) / X.shape[1], in_bands(trace_probes(L, real, probes))
+    # The rounding of a large mean's moments would bury every other band. A second pass takes out
+    # what the long sums of the first one left.
+    null = _constants(L, real, rounding)
+    rest = X - null.part(X)
+    rest -= null.part(rest)
+    at_zero = jnp.exp(-((jnp.arange(bands, dtype=dtype) / _WIDTH) ** 2) / 2)
+    mean, size = X - rest, real.sum().astype(dtype)
+    energies = in_bands(rest, _PRIOR * size / jnp.maximum(size - null.dimension, 1))
+    energies = (energies + at_zero * (mean * mean.conj()).real.sum()) / X.shape[1]
+    counts = in_bands(trace_probes(L, real, probes), _PRIOR)
     found.append(Fault(~jnp.isfinite(X), "X has NaN or infinite entries. Fill the gaps with inpaint first."))
     return Kernel(_power_spectrum, (energies, counts, top)), found

@@ -66,3 +66,17 @@ def test_bad_values():
         gsp.wiener_filter(L, heat(1), x, -1.0)
     with pytest.raises(ValueError, match="NaN or infinite"):
         gsp.wiener_filter(L, lambda lam: 1 - lam, x, 1.0)
+
+
+@pytest.mark.parametrize("means", [[280], [280, -50]])
+def test_a_large_mean_raises_no_floor_and_passes_the_wiener_filter(means):
+    A, _ = gsp.generators.sensor(300 // len(means), seed=0)
+    L = gsp.laplacian(gsp.as_sparse(np.kron(np.eye(len(means)), A.todense())))
+    mean = np.repeat(means, 300 // len(means))[:, None]
+    X = mean + 0.1 * noise(300, 50)
+    psd = gsp.estimate_psd(L, X)
+    np.testing.assert_allclose(psd(np.array([3, 5, 7])), 0.01, rtol=0.1)
+    Y = X + 0.1 * noise(300, 50, seed=1)
+    ours, exact = (gsp.wiener_filter(L, psd, Y, 0.01, method=method) for method in ("chebyshev", "exact"))
+    np.testing.assert_allclose(ours, exact, atol=0.01)
+    assert np.mean((ours - X) ** 2) < 0.7 * 0.01
