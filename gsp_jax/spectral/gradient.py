@@ -29,6 +29,9 @@ def edge_gradient(
 
     An arc of a directed graph counts with half its weight, so there L is that of `symmetrize(A)`.
 
+    The square root has no derivative at zero, so the gradient in a zero weight is NaN or infinite.
+    For the sum of squares use `smoothness`, which has one there.
+
     Args:
         A: the adjacency matrix. A dense one has the edges of `as_sparse(A)`, which `jit` and `vmap`
             hide: under those, pass a `SparseMatrix`.
@@ -49,6 +52,7 @@ def divergence(
     """Return what flows into each node less what flows out, each edge counting sqrt(w_ij) times.
 
     It is the adjoint of `edge_gradient`, so the divergence of the gradient is L f, and not -L f.
+    Like it, it has no derivative in a weight that is zero.
 
     Examples:
         >>> gsp.divergence(gsp.from_edges([0, 1], [1, 2]), jnp.array([1, 3])).tolist()
