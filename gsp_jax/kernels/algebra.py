@@ -31,7 +31,13 @@ def select(bank: KernelLike, index: int | slice | Sequence[int]) -> Callable[[Ar
     shape = evaluate(bank, jnp.zeros(1)).shape[:-1]
     if not shape:
         raise ValueError("select needs a bank, but this is a single kernel.")
-    chosen = np.arange(shape[0])[index if isinstance(index, slice) else np.asarray(index)]
+    try:
+        chosen = np.arange(shape[0])[index if isinstance(index, slice) else np.asarray(index)]
+    except (IndexError, TypeError) as error:
+        raise ValueError(
+            f"index is {index!r}, but the bank has {shape[0]} filters along its first axis. "
+            f"Use integers from {-shape[0]} to {shape[0] - 1}."
+        ) from error
     return derive(_select, [bank], index=tuple(chosen.ravel().tolist()), shape=chosen.shape)
 
 

@@ -199,6 +199,9 @@ def test_bad_values_raise_or_give_nan(make, bad, message):
         (lambda: K.itersine(2.0, 6, 3), "even"),
         (lambda: K.matern([1, 2], [1, 2, 3]), "broadcast"),
         (lambda: K.select(K.heat(1), 0), "single kernel"),
+        (lambda: K.select(K.meyer(2.0, 3), 7), "has 4 filters"),
+        (lambda: K.select(K.meyer(2.0, 3), [0, -5]), "has 4 filters"),
+        (lambda: K.select(K.meyer(2.0, 3), 1.5), "has 4 filters"),
         (lambda: gsp.cheb_order(K.complement(K.heat(1), 0.5), 2.0), "NaN"),
     ],
 )
