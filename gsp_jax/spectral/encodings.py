@@ -121,8 +121,9 @@ def _encoding(
         _, vectors, diverged = lowest_eigenpairs(L, space, k, tol, found)
         found.append(diverged)
     elif size is None:
+        rank = (real & ~is_root).sum()
         vectors = _after_null_vectors(
-            L.todense(), *map(L.outward, (real, roots, entries)), (real & ~is_root).sum(), k=k
+            L.todense(), L.outward(real), L.outward(roots), L.outward(entries), rank, k=k
         )
     else:
         assert isinstance(L, SparseMatrix)
