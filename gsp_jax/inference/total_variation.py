@@ -152,28 +152,33 @@ def _plateaus(
     rate = divide_or_zero(1, take(_degrees(ends, capacity > 0, n), ends).sum(0).astype(f.dtype))
     allowed = tol**2 * A.graph_sum(f * f)
 
-    def step(_: int, state: Any) -> Any:
-        flow, _, ahead, age = state
-        moved = jnp.clip(
-            ahead + rate * differences(ends, f - net_inflow(ends, ahead, n)), -capacity, capacity
-        )
-        return moved, ahead, moved + per_edge(age / (age + 3)) * (moved - flow), age + 1
-
     def run(carry: Any) -> Any:
-        iterations, (old, _, ahead, age), _, _, converged = carry
+        # Flows are held as offsets from a base, since late steps are below the rounding of a large flow.
+        iterations, (base, old, ahead, age), _, _, converged = carry
+        rest, low, high = f - net_inflow(ends, base, n), -capacity - base, capacity - base
+
+        def step(_: int, state: Any) -> Any:
+            flow, _, ahead, age = state
+            moved = jnp.clip(ahead + rate * differences(ends, rest - net_inflow(ends, ahead, n)), low, high)
+            return moved, ahead, moved + per_edge(age / (age + 3)) * (moved - flow), age + 1
+
         flow, probed, ahead, age = jax.lax.fori_loop(0, _STEPS_PER_CHECK, step, (old, ahead, ahead, age))
         uphill = edge_sum(divide_or_zero((probed - flow) * (ahead - flow), rate)) > 0
         flow = jnp.where(per_edge(converged), old, flow)
-        state = flow, probed, jnp.where(per_edge(uphill), flow, ahead), jnp.where(uphill, 0, age)
+        ahead = jnp.where(per_edge(uphill), flow, ahead)
+        total = base + flow
+        shift = jnp.where(per_edge(converged), 0, total - base)
+        free = (low < flow) & (flow < high) & (abs(total) < capacity)
+        state = base + shift, flow - shift, ahead - shift, jnp.where(uphill, 0, age)
 
-        plateaus = _components(ends, abs(flow) < capacity, n)
-        signs = jnp.where(differences(ends, plateaus) == 0, 0, jnp.sign(flow))
+        plateaus = _components(ends, free, n)
+        signs = jnp.where(differences(ends, plateaus) == 0, 0, jnp.sign(total))
         x = _level(ends, capacity, f, plateaus, signs)
         # The duality gap as a sum of terms that are not negative, so that nothing cancels. A jump
         # against its flow counts unless it is only rounding.
         against = -signs * differences(ends, x)
         against = edge_sum(jnp.where(against > 8 * epsilon(f.dtype), 2 * capacity * against, 0))
-        gap = A.graph_sum((x - f + net_inflow(ends, flow, n)) ** 2) / 2 + against
+        gap = A.graph_sum((x - rest + net_inflow(ends, flow, n)) ** 2) / 2 + against
         return iterations + _STEPS_PER_CHECK, state, plateaus, signs, 2 * gap <= allowed
 
     zero, never = jnp.zeros_like(capacity), jnp.zeros(A.graph_shape, bool)

@@ -63,6 +63,14 @@ def test_long_plateaus_far_from_zero():
     close(x[:, 1] - 280, np.where(np.arange(1000) < 400, 20 / 400, 1 - 20 / 600), 1e-4)
 
 
+def test_flows_much_larger_than_their_last_steps():
+    A, _ = gsp.generators.path(5000)
+    f = (np.arange(5000) >= 2500) + 0.3 * np.random.default_rng(0).normal(size=5000)
+    x = gsp.denoise_tv(A, f.astype(np.float32), 50.0)
+    with jax.enable_x64():
+        close(x, gsp.denoise_tv(A, f, 50.0, tol=1e-6), 1e-4)
+
+
 def test_refusals():
     A, f = random_graph(N), noise(N)
     for message, arguments in {
