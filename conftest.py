@@ -18,6 +18,13 @@ def _example_names(doctest_namespace):
     doctest_namespace.update(gsp=gsp_jax, jax=jax, jnp=jnp, np=np, nnx=nnx)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _free_compiled_code():
+    """Thousands of executables in one process would run into the limit on memory maps."""
+    yield
+    jax.clear_caches()
+
+
 @pytest.fixture
 def x64():
     with jax.enable_x64(True):

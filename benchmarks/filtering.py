@@ -1,6 +1,7 @@
 """`cheb_filter` beside a hand-written PyTorch CSR loop, PyGSP, `segment_sum` and BCSR."""
 
 import argparse
+import time
 from functools import partial
 
 import jax.numpy as jnp
@@ -52,9 +53,14 @@ def compare(family, n, order, widths):
             "BCSR": partial(peers.bcsr_filter, bcsr, *on_jax),
         }
         first, expected = seconds(contestants["ours"]), contestants["ours"]()
+        times = {}
         for name in PEERS:
-            assert_agree(name, contestants[name](), expected)
-        times = race(contestants, budget=0.3)
+            start = time.perf_counter()
+            result = contestants[name]()
+            if name == "PyGSP" and (elapsed := time.perf_counter() - start) > 2:
+                times[name] = 1e3 * elapsed  # It has no warm-up, so one long run will do.
+            assert_agree(name, result, expected)
+        times |= race({name: run for name, run in contestants.items() if name not in times}, budget=0.2)
         yield width, first - times["ours"] / 1e3, times
 
 
