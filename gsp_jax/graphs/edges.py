@@ -173,7 +173,8 @@ def _traced_layout(pairs: Int[Array, "2 m"], n: int) -> Layout:
     chunk = jnp.zeros_like(order).at[order].set(jnp.arange(len(order))).reshape(ends.shape)
     slots = jnp.where(real, jnp.where(loop, ends, n + chunk), NO_SLOT).astype(jnp.int32)
     head, tail = jnp.zeros((0, n), jnp.int32), ends[::-1].ravel()[order][None]
-    return Layout(head, tail, ends.ravel()[order], slots, long_rows=min(n, len(order)) > LONG_SEGMENT)
+    long_chunks = len(order) if min(n, len(order)) > LONG_SEGMENT else 0
+    return Layout(head, tail, ends.ravel()[order], slots, long_chunks=long_chunks)
 
 
 def _build_traced(

@@ -128,7 +128,9 @@ class Blocks:
             slots(pairs, self._slots[0]),
         )
         graph_index: Any = nodes.put(nodes.each(np.arange(table.size) % members), members)
-        layout = dataclasses.replace(Layout(*arrays), graph_index=graph_index, long_rows=M.layout.long_rows)
+        layout = dataclasses.replace(
+            Layout(*arrays), graph_index=graph_index, long_chunks=M.layout.long_chunks and sizes.chunks
+        )
         directed: Any = (entries(M.mirrored), slots(arcs, self._slots[1])) if M.directed else ()
         return Regrouped(SparseMatrix(layout, entries(M.entries), *directed), nodes, arcs)
 

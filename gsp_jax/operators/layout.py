@@ -53,7 +53,7 @@ class Layout:
         graph_index: each node's graph in a batch. Padding belongs to one past the last.
         num_graphs: the number of graphs in a disjoint union, or None for one graph.
         local: whether linked nodes tend to have close numbers.
-        long_rows: whether a row may have so many chunks that their sum needs care.
+        long_chunks: how many first chunks hold all the rows so long that their sums need care.
     """
 
     head: Int32[Array, "head_width n"]
@@ -65,7 +65,7 @@ class Layout:
     graph_index: Int32[Array, " n"] | None = None
     num_graphs: int | None = dataclasses.field(default=None, metadata={"static": True})
     local: bool = dataclasses.field(default=True, metadata={"static": True})
-    long_rows: bool = dataclasses.field(default=False, metadata={"static": True})
+    long_chunks: int = dataclasses.field(default=0, metadata={"static": True})
 
     @property
     def num_nodes(self) -> int:
@@ -88,8 +88,8 @@ class Layout:
 
     def add_chunks(self, rows: Inexact[Array, "n ..."], chunks: Inexact[Array, "chunks ..."]) -> Array:
         """Add one value for each tail chunk to its row."""
-        if self.long_rows:
-            return add_in_blocks(rows, self.tail_rows, chunks)
+        if self.long_chunks:
+            return add_in_blocks(rows, self.tail_rows, chunks, self.long_chunks)
         return rows.at[self.tail_rows].add(
             chunks, indices_are_sorted=True, mode="promise_in_bounds", wrap_negative_indices=False
         )

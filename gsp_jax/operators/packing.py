@@ -86,8 +86,8 @@ def pack(
     upper = np.flatnonzero(matrix.indices >= _entry_rows(matrix))
     pairs = np.stack([slots[upper], slots[reverse[upper]]])
     arrays: Any = *tables, pairs, order, rank
-    long_rows = bool((tables[2][LONG_SEGMENT:] == tables[2][:-LONG_SEGMENT]).any())
-    layout = dataclasses.replace(Layout(*arrays), local=local, long_rows=long_rows)
+    ends = LONG_SEGMENT + np.flatnonzero(tables[2][LONG_SEGMENT:] == tables[2][:-LONG_SEGMENT])
+    layout = dataclasses.replace(Layout(*arrays), local=local, long_chunks=int(ends.max(initial=0)))
 
     def entries(values: np.ndarray) -> Any:
         flat = np.zeros(layout.num_slots, values.dtype)
