@@ -13,7 +13,7 @@ from flax import nnx
 import gsp_jax as gsp
 
 data = jax.device_put(gsp.datasets.planetoid("cora", normalize=True))
-data.adjacency, data.features
+print(data.adjacency, data.features)
 
 # %% [markdown]
 # The features stay sparse, through dropout and into the first layer.

@@ -27,6 +27,7 @@ def link_differences(L: Operator, x: Inexact[Array, "n columns"]) -> Inexact[Arr
         terms = (w[:, None] * (take(x, j) - own) for j, w in zip(index, weights, strict=True))
         return functools.reduce(jnp.add, terms, jnp.zeros_like(own))
 
-    rows = L.layout.tail_rows
-    early = total(L.layout.head, L.entries.head, x)
-    return L.layout.add_chunks(early, total(L.layout.tail, L.entries.tail, take(x, rows)))
+    def late(part: slice) -> Array:
+        return total(L.layout.tail[:, part], L.entries.tail[:, part], take(x, L.layout.tail_rows[part]))
+
+    return L.layout.add_chunks(total(L.layout.head, L.entries.head, x), late)

@@ -10,6 +10,7 @@ A *slot* numbers a place: first the diagonal, then the head, then the tail, each
 
 import dataclasses
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -86,13 +87,14 @@ class Layout:
         """Return the column of each slot."""
         return Entries(namespace(self.head).arange(self.num_nodes, dtype=np.int32), self.head, self.tail)
 
-    def add_chunks(self, rows: Inexact[Array, "n ..."], chunks: Inexact[Array, "chunks ..."]) -> Array:
-        """Add one value for each tail chunk to its row."""
-        if self.long_chunks:
-            return add_in_blocks(rows, self.tail_rows, chunks, self.long_chunks)
-        return rows.at[self.tail_rows].add(
-            chunks, indices_are_sorted=True, mode="promise_in_bounds", wrap_negative_indices=False
-        )
+    def add_chunks(self, rows: Inexact[Array, "n ..."], sums: Callable[[slice], Array]) -> Array:
+        """Add each tail chunk's value to its row. `sums` computes the values of a range of chunks."""
+        long, rest = slice(self.long_chunks), slice(self.long_chunks, None)
+        if self.long_chunks < len(self.tail_rows):
+            rows = rows.at[self.tail_rows[rest]].add(
+                sums(rest), indices_are_sorted=True, mode="promise_in_bounds", wrap_negative_indices=False
+            )
+        return add_in_blocks(rows, self.tail_rows[long], sums(long)) if self.long_chunks else rows
 
     def unflatten(self, flat: Shaped[Array, " slots"]) -> Entries:
         """Split one value per slot, in a JAX or NumPy array, into diagonal, head and tail."""

@@ -87,7 +87,8 @@ def pack(
     pairs = np.stack([slots[upper], slots[reverse[upper]]])
     arrays: Any = *tables, pairs, order, rank
     ends = LONG_SEGMENT + np.flatnonzero(tables[2][LONG_SEGMENT:] == tables[2][:-LONG_SEGMENT])
-    layout = dataclasses.replace(Layout(*arrays), local=local, long_chunks=int(ends.max(initial=0)))
+    long_chunks = min(-(-int(ends.max(initial=0)) // ALIGNMENT) * ALIGNMENT, len(tables[2]))
+    layout = dataclasses.replace(Layout(*arrays), local=local, long_chunks=long_chunks)
 
     def entries(values: np.ndarray) -> Any:
         flat = np.zeros(layout.num_slots, values.dtype)

@@ -86,7 +86,9 @@ def plain_product(
         y += _gather_sum(layout.head, entries.head, x, spent=6 if addend is None else 12)
     y = scale * y if addend is None else scale * y + addend.reshape(x.shape)
     if layout.tail.size:
-        y = layout.add_chunks(y, scale * _gather_sum(layout.tail, entries.tail, x, spent=2))
+        y = layout.add_chunks(
+            y, lambda part: scale * _gather_sum(layout.tail[:, part], entries.tail[:, part], x, spent=2)
+        )
     return y.reshape(shape)
 
 

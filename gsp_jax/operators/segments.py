@@ -10,14 +10,12 @@ LONG_SEGMENT = 512
 _BLOCK = 32
 
 
-def add_in_blocks(
-    totals: Array, index: Int[Array, " m"], values: Inexact[Array, "m ..."], within: int | None = None
-) -> Array:
+def add_in_blocks(totals: Array, index: Int[Array, " m"], values: Inexact[Array, "m ..."]) -> Array:
     """Return `totals.at[index].add(values)`, summing runs of one index as a tree.
 
-    Indices out of range, negative ones too, are dropped. Runs are sought `within` so many first terms.
+    Indices out of range, negative ones too, are dropped.
     """
-    count = (len(index) if within is None else within) // _BLOCK
+    count = len(index) // _BLOCK
     if count > 1:
         end = count * _BLOCK
         blocks = index[:end].reshape(count, _BLOCK)

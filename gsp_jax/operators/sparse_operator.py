@@ -124,7 +124,9 @@ class SparseOperator(Operator):
     # Unrolled, so that XLA fuses them with whatever made the entries instead of storing those.
     def row_sums(self) -> Inexact[Array, " n"]:
         diagonal, head, tail = self.entries
-        return self.layout.add_chunks(sum(head, diagonal), functools.reduce(jnp.add, tail))
+        return self.layout.add_chunks(
+            sum(head, diagonal), lambda part: functools.reduce(jnp.add, tail[:, part])
+        )
 
     def row_maxima(self) -> Float[Array, " n"]:
         diagonal, head, tail = self.entries
