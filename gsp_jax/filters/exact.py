@@ -102,7 +102,7 @@ def _decompose(L: Operator) -> tuple[tuple[Array, Array | None, Basis, Array], l
     graph = owner
     if L.graph_shape:
         # A block-diagonal matrix decomposes block by block, each to its own precision.
-        graph = L.outward(L.spread(jnp.arange(*L.graph_shape)))
+        graph = L.outward(L.spread(jnp.arange(L.graph_shape[0])))
         owner = graph[abs(U).argmax(0)] if len(S) else owner
         error = jax.vmap(lambda k: resolution(jnp.where(owner == k, eigenvalues, 0)))(owner)
     eigenvalues = snap_to_zero(eigenvalues, error)

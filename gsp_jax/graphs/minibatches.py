@@ -130,7 +130,8 @@ class Minibatches:
         needs = self._needs[self._table(0)].sum(1)
         worst = np.sort(self._needs, 0)[-self.batch_size :].sum(0) if self._shuffle else needs.max(0)
         *others, heaviest = np.argsort((needs / np.maximum(needs.mean(0), 1)).max(1))
-        shapes, choices, done = [], np.zeros(len(needs), int), 0
+        shapes: list[np.ndarray] = []
+        choices, done = np.zeros(len(needs), int), 0
         for share in _SHARES:
             if (end := int(share * len(others))) > done:
                 choices[others[done:end]], done = len(shapes), end

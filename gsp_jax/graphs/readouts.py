@@ -39,18 +39,19 @@ def readout(
     if isinstance(graphs, SparseMatrix):
         M = as_operator(graphs, "graphs")
         return _of_matrix(graphs, as_signal(x, M.num_nodes, "x"), reduce=reduce)
-    index, x = jnp.asarray(graphs) if is_traced(graphs) else concrete(graphs), as_array(x, "x")
-    if index is None or index.ndim == 0 or index.dtype.kind not in ("biu" if index.ndim == 1 else "b"):
+    index: Any = jnp.asarray(graphs) if is_traced(graphs) else concrete(graphs)
+    values = as_array(x, "x")
+    if index.ndim == 0 or index.dtype.kind not in ("biu" if index.ndim == 1 else "b"):
         raise ValueError("graphs must be a SparseMatrix, a boolean node_mask or an integer graph_index.")
-    if x.shape[: index.ndim] != index.shape:
-        raise ValueError(f"x has shape {x.shape}, but should start with that of graphs, {index.shape}.")
+    if values.shape[: index.ndim] != index.shape:
+        raise ValueError(f"x has shape {values.shape}, but should start with that of graphs, {index.shape}.")
     if index.dtype == bool:
-        return _of_mask(index, x, reduce=reduce)
+        return _of_mask(index, values, reduce=reduce)
     if num_graphs is None:
         if is_traced(index):
             raise ValueError("graph_index is traced: pass num_graphs=, or the union itself in its place.")
         num_graphs = int(index.max(initial=-1)) + 1
-    return _of_index(index, x, reduce=reduce, count=as_count(num_graphs, "num_graphs"))
+    return _of_index(index, values, reduce=reduce, count=as_count(num_graphs, "num_graphs"))
 
 
 def _segments(index: Array, x: Array, reduce: Reduction, count: int) -> Array:
