@@ -64,11 +64,13 @@ def _top_eigenvector(S: Operator, tol: float) -> tuple[Array, Array]:
         more = jnp.maximum(2 * steps, _FIRST_STEPS)
         run = jax.lax.fori_loop(steps, more, record, run)
         better = _top_ritz_value(run[1], run[2], more)
+        # Rounding makes a Ritz value creep upwards, and faster once the steps outnumber the nodes.
+        creep = epsilon(S.dtype) * jnp.where(steps > S.num_nodes, more, jnp.sqrt(more))
         return (
             more,
             run,
             better,
-            (abs(better - value) <= tol * abs(better) + epsilon(S.dtype)).all(),
+            (abs(better - value) <= tol * abs(better) + creep).all(),
         )
 
     entries = jnp.zeros((limit + 1, *S.graph_shape), start.alpha.dtype)

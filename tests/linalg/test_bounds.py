@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import pytest
 import scipy.linalg
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import gsp_jax as gsp
@@ -14,6 +14,7 @@ def top(L):
 
 
 @settings(max_examples=150)
+@example(82, "signed")
 @given(st.integers(0, 10**6), st.sampled_from(["combinatorial", "normalized", "random_walk", "signed"]))
 def test_the_bound_holds_and_the_eigenvalue_is_accurate(seed, kind):
     rng = np.random.default_rng(seed)
