@@ -21,7 +21,7 @@ _PEAK_POINTS = 1024
 
 
 class Decomposed(NamedTuple):
-    """A matrix in its eigenbasis, with a kernel's `derivatives` there its values nearby, and its peak."""
+    """A matrix in its eigenbasis, with a kernel's `derivatives` there, its values nearby, and its peak."""
 
     S: Array
     balance: Array | None

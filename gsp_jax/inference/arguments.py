@@ -5,7 +5,7 @@ from typing import Any
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from gsp_jax.operators import Fault, Operator, as_signal
+from gsp_jax.operators import Fault, as_signal
 from gsp_jax.operators.arguments import as_count, as_tolerance
 from gsp_jax.operators.numerics import as_array
 
@@ -58,9 +58,3 @@ def stopping(tol: Any, max_iterations: Any) -> dict[str, Any]:
         "tol": None if tol is None else as_tolerance(tol),
         "max_iterations": None if max_iterations is None else as_count(max_iterations, "max_iterations", 1),
     }
-
-
-def real_nodes(M: Operator, node_mask: Array | None) -> Array:
-    """Mark the nodes that are not padding, in the operator's order."""
-    real = jnp.ones(M.num_nodes, bool) if M.real_nodes is None else M.real_nodes
-    return real if node_mask is None else real & M.inward(node_mask)

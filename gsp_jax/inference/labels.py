@@ -4,8 +4,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from gsp_jax.inference.arguments import as_known, real_nodes, stopping
+from gsp_jax.inference.arguments import as_known, stopping
 from gsp_jax.inference.tikhonov import as_softness, fill
+from gsp_jax.linalg.probes import real_nodes
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked
 from gsp_jax.operators.arguments import as_count
 from gsp_jax.operators.numerics import concrete

@@ -12,11 +12,11 @@ from gsp_jax.inference.arguments import (
     bad_gamma,
     has_gaps,
     has_known_gaps,
-    real_nodes,
     stopping,
 )
 from gsp_jax.inference.systems import System, over_columns
 from gsp_jax.linalg.hermitian import hermitian_form
+from gsp_jax.linalg.probes import real_nodes
 from gsp_jax.operators import Fault, Matrix, Operator, as_operator, as_signal, checked
 from gsp_jax.operators.numerics import epsilon, float_dtype, is_traced, like_signal, per_node
 from gsp_jax.spectral.fourier import as_node_mask

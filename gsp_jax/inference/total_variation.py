@@ -12,7 +12,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Real
 
-from gsp_jax.inference.arguments import as_gamma, bad_gamma, has_gaps, real_nodes, stopping
+from gsp_jax.inference.arguments import as_gamma, bad_gamma, has_gaps, stopping
+from gsp_jax.linalg.probes import real_nodes
 from gsp_jax.operators import Fault, Matrix, Operator, SparseMatrix, as_operator, as_signal, checked, faults
 from gsp_jax.operators.numerics import divide_or_zero, epsilon, float_dtype, like_signal, take
 from gsp_jax.spectral.gradient import differences, net_inflow

@@ -136,12 +136,6 @@ def as_node_mask(node_mask: Any, M: Operator) -> Bool[Array, " n"] | None:
     return node_mask
 
 
-def eigh(S: Inexact[Array, "n n"]) -> tuple[Array, Array]:
-    """Decompose a Hermitian array. Eigenvalues that are only rounding become zero."""
-    values, vectors = jnp.linalg.eigh(S)
-    return snap_to_zero(values, resolution(values)), vectors
-
-
 def resolution(eigenvalues: Array) -> Array:
     """Return the rounding error to expect in each eigenvalue of a dense decomposition."""
     return 4 * epsilon(eigenvalues.dtype) * abs(eigenvalues).max(initial=0)
@@ -180,8 +174,8 @@ def dense_basis(S: Inexact[Array, "n n"], mask: Bool[Array, " n"] | None, k: int
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(2,))
 def _lowest(S: Array, num_real: Array, k: int) -> FourierBasis:
-    values, vectors = eigh(S)
-    return FourierBasis(values[:k], with_signs(vectors[:, :k]))
+    values, vectors = jnp.linalg.eigh(S)
+    return FourierBasis(snap_to_zero(values, resolution(values))[:k], with_signs(vectors[:, :k]))
 
 
 @_lowest.defjvp
